@@ -20,7 +20,7 @@ from livevc.adaptation import Method
 from livevc.audio.files import find_recordings
 from livevc.constants import ANALYSIS_RATE, METHODS
 from livevc.dsp.resample import resample
-from livevc.engine.callback import PORT, RINGS, audio_callback, clock_address
+from livevc.live.callback import PORT, RINGS, audio_callback, clock_address
 from livevc.native import address, allocate
 from livevc.training.recordings import read_speech
 from livevc.training.world import pyworld

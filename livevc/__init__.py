@@ -4,11 +4,11 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from livevc.engine.controls import Controls
-    from livevc.engine.converter import Converter
-    from livevc.engine.live import LiveSession
-    from livevc.engine.offline import convert
     from livevc.errors import LivevcError
+    from livevc.files.offline import convert
+    from livevc.live.session import LiveSession
+    from livevc.stream.controls import Controls
+    from livevc.stream.converter import Converter
     from livevc.voice.catalogue import load_voice
     from livevc.voice.profile import Profile, load_profile
     from livevc.voice.voice import Voice
@@ -28,11 +28,11 @@ __all__ = [
 # Lightest first. They load on first use, so that `livevc --help` does not wait for numba.
 _HOMES = (
     "errors",
-    "engine.controls",
+    "stream.controls",
     "voice.catalogue",
     "voice.profile",
-    "engine.offline",
-    "engine.live",
+    "files.offline",
+    "live.session",
 )
 
 

@@ -30,7 +30,7 @@ with atheris.instrument_imports(include=["livevc"], enable_loader_override=False
 
 import livevc
 from livevc.constants import METHODS
-from livevc.engine.offline import converter_for
+from livevc.files.offline import converter_for
 from livevc.storage import shipped_folder
 from livevc.training.recordings import read_speech
 from tests.containers import contents, forge, small_voice

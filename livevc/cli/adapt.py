@@ -5,9 +5,9 @@ from argparse import Namespace
 
 from livevc.cli.options import announcing_compilation, needing_extra
 from livevc.cli.terminal import progress_bar
-from livevc.engine.adapter import Adapter
-from livevc.engine.recordings import adapt_to_files, check_not_input, files_among
+from livevc.files.recordings import adapt_to_files, check_not_input, files_among
 from livevc.storage import check_writable
+from livevc.stream.adapter import Adapter
 from livevc.voice.catalogue import find_voice, load_voice
 from livevc.voice.profile import find_profile, load_profile
 

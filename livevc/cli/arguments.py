@@ -6,8 +6,8 @@ from typing import NoReturn
 
 from livevc import __version__
 from livevc.constants import LAGS, METHODS, MODEL_KINDS, TRANSFORM_SHAPES
-from livevc.engine.controls import RANGES, Controls
 from livevc.errors import LivevcError
+from livevc.stream.controls import RANGES, Controls
 
 CONTROLS = {
     "pitch": ("SEMITONES", "raise or lower the voice"),

@@ -4,7 +4,7 @@ import json
 from argparse import Namespace
 from dataclasses import asdict
 
-from livevc.remote import send_order
+from livevc.live.remote import send_order
 
 
 def run(arguments: Namespace) -> None:

@@ -14,10 +14,10 @@ from livevc.audio.files import codec_for
 from livevc.cli.options import announcing_compilation, conversion_options, needing_extra
 from livevc.cli.pipes import convert_pipe
 from livevc.cli.terminal import progress_bar
-from livevc.engine.batch import convert_batch, plan_folder
-from livevc.engine.offline import convert
-from livevc.engine.recordings import check_not_input, convert_file
 from livevc.errors import LivevcError
+from livevc.files.folders import convert_batch, plan_folder
+from livevc.files.offline import convert
+from livevc.files.recordings import check_not_input, convert_file
 from livevc.storage import check_writable
 from livevc.voice.catalogue import load_voice
 from livevc.voice.profile import load_profile
@@ -60,7 +60,7 @@ def _workers(scheduler: str | None) -> AbstractContextManager[None]:
     if scheduler is None:
         return nullcontext()
     with needing_extra("cluster"):
-        from livevc.engine.cluster import on_cluster
+        from livevc.files.cluster import on_cluster
     return on_cluster(scheduler)
 
 

@@ -17,8 +17,8 @@ from livevc.audio.devices import SERVER, find_device, list_devices
 from livevc.audio.portaudio import portaudio
 from livevc.audio.server import NO_SERVER
 from livevc.audio.virtual import find_cable
-from livevc.engine.advice import DEAF
 from livevc.errors import LivevcError, missing_extra
+from livevc.live.messages import DEAF
 from livevc.storage import check_writable, data_folder, shipped_folder
 from livevc.voice.catalogue import load_voice, voice_files
 
@@ -80,7 +80,7 @@ def _calls() -> str:
 def _processor() -> str:
     from livevc.audio.files import read_audio
     from livevc.dsp.resample import resample
-    from livevc.engine.converter import Converter
+    from livevc.stream.converter import Converter
 
     speech = resample(*read_audio(shipped_folder("assets") / "demo.ogg"), RATE)
     converter, blocks = (
@@ -101,7 +101,7 @@ def _processor() -> str:
 
 def _listen(arguments: Namespace, dropouts: list[int]) -> str:
     """With the output muted. What is heard stays in memory."""
-    from livevc.engine.live import LiveSession
+    from livevc.live.session import LiveSession
 
     session = LiveSession(input=arguments.input, output=arguments.output, adapt=False)
     session.set_mute(True)

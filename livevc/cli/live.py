@@ -11,10 +11,10 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from livevc.cli.options import announcing_compilation, conversion_options
-from livevc.engine.advice import DEAF, FEEDBACK
-from livevc.engine.live import LiveSession, LiveStatus
 from livevc.errors import LivevcError
-from livevc.remote import State, obey, taking_orders
+from livevc.live.messages import DEAF, FEEDBACK
+from livevc.live.remote import State, obey, taking_orders
+from livevc.live.session import LiveSession, LiveStatus
 from livevc.storage import check_writable
 from livevc.voice.catalogue import load_voice, voice_files
 from livevc.voice.profile import find_profile, load_profile

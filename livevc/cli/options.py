@@ -7,9 +7,9 @@ from contextlib import AbstractContextManager, contextmanager
 from dataclasses import fields
 from typing import Any
 
-from livevc.engine.controls import Controls
 from livevc.errors import missing_extra
 from livevc.native import on_compile
+from livevc.stream.controls import Controls
 
 
 def conversion_options(arguments: Namespace) -> dict[str, Any]:

@@ -14,9 +14,9 @@ import numpy as np
 from livevc.audio.files import write_audio
 from livevc.audio.pcm import MOST_CHANNELS, SAMPLE_BYTES, Pcm
 from livevc.audio.pipes import AudioPipe, write_pipe
-from livevc.engine.offline import convert_blocks
-from livevc.engine.recordings import converted, open_recording
 from livevc.errors import LivevcError
+from livevc.files.offline import convert_blocks
+from livevc.files.recordings import converted, open_recording
 from livevc.voice.voice import Voice
 
 # Windows reports a pipe that its reader has closed as an invalid argument.

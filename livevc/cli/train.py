@@ -6,8 +6,8 @@ from argparse import Namespace
 from livevc.adaptation import Method
 from livevc.cli.options import announcing_compilation, needing_extra
 from livevc.cli.terminal import progress_bar
-from livevc.engine.recordings import check_not_input, files_among
 from livevc.errors import LivevcError
+from livevc.files.recordings import check_not_input, files_among
 from livevc.progress import Progress
 from livevc.storage import check_writable
 from livevc.voice.voice import About, Voice

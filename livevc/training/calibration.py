@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from livevc.constants import ANALYSIS_RATE, HOP, LAGS
-from livevc.engine.offline import converter_for
+from livevc.files.offline import converter_for
 from livevc.mapping.dtw import distortion
 from livevc.training.degrade import background, degrade
 from livevc.voice.profile import Profile

@@ -10,9 +10,9 @@ import numpy as np
 from livevc.adaptation import fit_adaptable, fit_joint_gmm
 from livevc.adaptation.fitting import check_speaker_count
 from livevc.constants import ANALYSIS_RATE, FEATURES, FRAME_RATE, MAPPED
-from livevc.engine.front_end import splice
 from livevc.errors import LivevcError
 from livevc.progress import Progress, in_parallel, quiet
+from livevc.stream.front_end import splice
 from livevc.training.calibration import UNCALIBRATED, Pair, calibrate, speaker_trials
 from livevc.training.options import Options
 from livevc.training.phones import find_labels, frame_labels, read_labels, recognise_phones

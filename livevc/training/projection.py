@@ -16,9 +16,9 @@ from livevc.constants import (
     SPEECH,
 )
 from livevc.dsp.analyser import NEPERS_PER_UNIT
-from livevc.engine.front_end import OUTPUTS, SPLICE, splice
 from livevc.mapping.dtw import align
 from livevc.mapping.mlpg import with_deltas
+from livevc.stream.front_end import OUTPUTS, SPLICE, splice
 from livevc.training.recordings import frame_power
 from livevc.training.world import Analysis
 from livevc.voice.front_ends import LinearFrontEnd

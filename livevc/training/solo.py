@@ -22,8 +22,8 @@ from livevc.constants import (
     VOICING,
 )
 from livevc.dsp.resample import resample
-from livevc.engine.front_end import FrontEndRunner
 from livevc.progress import Progress, in_parallel, quiet, track
+from livevc.stream.front_end import FrontEndRunner
 from livevc.training.recordings import observe_speaker
 from livevc.training.survey import LEAST_SECONDS, Recording, Stretch, sources_of, survey
 from livevc.training.timbre import (

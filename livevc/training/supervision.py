@@ -9,12 +9,12 @@ import numpy as np
 from livevc.adaptation import Adapted
 from livevc.adaptation.statistics import Statistics
 from livevc.constants import FEATURES, LAGS, MAPPED
-from livevc.engine.adapter import Adapter
-from livevc.engine.front_end import FrontEndRunner
-from livevc.engine.recordings import adapt_to_files
 from livevc.errors import LivevcError
+from livevc.files.recordings import adapt_to_files
 from livevc.mapping.dtw import align, distortion
 from livevc.progress import Progress, track
+from livevc.stream.adapter import Adapter
+from livevc.stream.front_end import FrontEndRunner
 from livevc.training.calibration import Pair, feature_mcd
 from livevc.training.recordings import loud_frames, observe_speaker, read_sentence, sentences_in
 from livevc.training.timbre import mapped_cepstra

@@ -11,11 +11,11 @@ from scipy.ndimage import maximum_filter1d
 from livevc.constants import ANALYSIS_RATE, FRAME_RATE, HOP, NEPERS_PER_DECIBEL, RELATIVE_ENERGY
 from livevc.dsp.analyser import NEPERS_PER_UNIT, new_analyser, observe_recording
 from livevc.dsp.resample import resample
-from livevc.engine.offline import in_blocks, in_passages
-from livevc.engine.pipeline import check_sample_rate
-from livevc.engine.recordings import files_among, open_recording
 from livevc.errors import LivevcError
+from livevc.files.offline import in_blocks, in_passages
+from livevc.files.recordings import files_among, open_recording
 from livevc.progress import Progress, track
+from livevc.stream.pipeline import check_sample_rate
 
 Recording: TypeAlias = Path | tuple[np.ndarray, int]
 

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from livevc.engine.adapter import AdaptationStatus
+from livevc.stream.adapter import AdaptationStatus
 from livevc.ui import dialogs
 from livevc.ui.details import Details
 from livevc.ui.mcd_plot import McdPlot

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from PyQt6.QtCore import Qt
 from PyQt6.QtWidgets import QSlider
 
-from livevc.engine.controls import RANGES, Controls
+from livevc.stream.controls import RANGES, Controls
 from livevc.ui.library import Library
 from livevc.ui.widgets import STRETCH, Card, button, chooser, column, label, offer, row, tooltip
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from PyQt6.QtCore import QObject, QUrl, pyqtSignal
 from PyQt6.QtGui import QDesktopServices
 
-from livevc.engine.recorder import Recorder
+from livevc.live.recorder import Recorder
 from livevc.progress import Progress
 from livevc.ui.context import Context, Notice
 from livevc.ui.library import Library
@@ -54,7 +54,7 @@ class FileJobs(QObject):
 
         def work(progress: Progress) -> None:
             self._transport.wait_until_ready(progress)
-            from livevc.engine.recordings import convert_file
+            from livevc.files.recordings import convert_file
 
             convert_file(source, destination, voice, progress, **controls)
 

@@ -8,8 +8,8 @@ from typing import Any
 
 from PyQt6.QtCore import QObject, pyqtSignal
 
-from livevc.engine.controls import Controls
 from livevc.errors import LivevcError
+from livevc.stream.controls import Controls
 from livevc.ui.context import Context, Notice
 from livevc.voice import catalogue
 from livevc.voice.damaged import is_damage, set_aside

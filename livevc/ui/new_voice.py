@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 from PyQt6.QtCore import Qt, QTimer
 from PyQt6.QtWidgets import QDialog, QFormLayout, QLineEdit, QStackedWidget, QWidget
 
-from livevc.engine.advice import DEAF
-from livevc.engine.recorder import Recorder
 from livevc.errors import LivevcError, missing_extra
+from livevc.live.messages import DEAF
+from livevc.live.recorder import Recorder
 from livevc.progress import Progress
 from livevc.ui import dialogs
 from livevc.ui.header import clock

@@ -6,7 +6,7 @@ from contextlib import ExitStack
 from PyQt6.QtCore import QObject, pyqtSignal, pyqtSlot
 
 from livevc.errors import LivevcError
-from livevc.remote import ANSWER_SECONDS, State, obey, taking_orders
+from livevc.live.remote import ANSWER_SECONDS, State, obey, taking_orders
 from livevc.ui.context import Context, Notice
 from livevc.ui.library import Library
 from livevc.ui.transport import Transport

@@ -4,9 +4,9 @@ import json
 from dataclasses import asdict, dataclass, field, fields, replace
 from pathlib import Path
 
-from livevc.engine.controls import Controls
 from livevc.errors import LivevcError
 from livevc.storage import atomic_write, check_name, data_folder, locked
+from livevc.stream.controls import Controls
 from livevc.voice.catalogue import DEFAULT_VOICE
 from livevc.voice.damaged import set_aside
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from PyQt6.QtCore import QObject, QTimer, pyqtSignal
 
-from livevc.engine.adapter import AdaptationStatus, Adapter
+from livevc.stream.adapter import AdaptationStatus, Adapter
 from livevc.ui.context import Context, Notice
 from livevc.ui.library import Library
 from livevc.ui.settings import FIRST_PROFILE
@@ -16,7 +16,7 @@ from livevc.voice.profile import Profile
 from livevc.voice.voice import Voice
 
 if TYPE_CHECKING:
-    from livevc.engine.live import LiveSession
+    from livevc.live.session import LiveSession
 
 
 class Keeper:

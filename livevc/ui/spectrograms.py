@@ -6,7 +6,7 @@ from PyQt6.QtCore import QRectF
 from PyQt6.QtGui import QColor, QImage, QPainter, QPen
 from PyQt6.QtWidgets import QGraphicsItem, QWidget
 
-from livevc.engine.scope import COLUMNS, ROWS, SECONDS, Picture, row_of
+from livevc.live.scope import COLUMNS, ROWS, SECONDS, Picture, row_of
 from livevc.ui.plots import colour_plot, new_plot
 from livevc.ui.theme import colours
 from livevc.ui.widgets import STRETCH, Card, column, label, row

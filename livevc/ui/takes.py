@@ -15,15 +15,15 @@ from livevc.audio.devices import Device, devices_for
 from livevc.audio.portaudio import rescan_devices
 from livevc.audio.server import Direction
 from livevc.constants import OBSERVATION
-from livevc.engine.controls import Controls
-from livevc.engine.scope import Scope
 from livevc.errors import LivevcError
+from livevc.live.scope import Scope
 from livevc.storage import shipped_folder
+from livevc.stream.controls import Controls
 from livevc.ui.speakers import Keeper
 from livevc.voice.voice import Voice
 
 if TYPE_CHECKING:
-    from livevc.engine.live import LiveSession
+    from livevc.live.session import LiveSession
 
 PREVIEW_SECONDS = 4.85  # the demo clip pauses here
 
@@ -71,10 +71,11 @@ def warm_up(voice: Voice, compiling: Callable[[], None]) -> None:
 
     with on_compile(compiling):
         from livevc.dsp.resample import resample
-        from livevc.engine import live, recordings  # noqa: F401
-        from livevc.engine.callback import audio_callback
-        from livevc.engine.front_end import FrontEndRunner
-        from livevc.engine.offline import convert
+        from livevc.files import recordings  # noqa: F401
+        from livevc.files.offline import convert
+        from livevc.live import session  # noqa: F401
+        from livevc.live.callback import audio_callback
+        from livevc.stream.front_end import FrontEndRunner
 
         samples, rate = demo_clip()
         convert(resample(samples[:rate], rate, 2 * rate), 2 * rate, voice)
@@ -85,8 +86,8 @@ def warm_up(voice: Voice, compiling: Callable[[], None]) -> None:
 def _session(
     kind: Kind, voice: Voice, controls: Controls, route: Route, keeper: Keeper
 ) -> "LiveSession":
-    from livevc.engine.converter import Converter
-    from livevc.engine.live import LiveSession
+    from livevc.live.session import LiveSession
+    from livevc.stream.converter import Converter
 
     options = asdict(controls) | asdict(route)
     _require(route.input if kind in (Kind.LIVE, Kind.CAPTURE) else None, "input")

@@ -10,8 +10,8 @@ from PyQt6.QtCore import QObject, QTimer, pyqtSignal
 
 from livevc.audio.devices import Device
 from livevc.audio.server import Direction
-from livevc.engine.advice import DEAF, FEEDBACK
-from livevc.engine.recorder import Recorder
+from livevc.live.messages import DEAF, FEEDBACK
+from livevc.live.recorder import Recorder
 from livevc.progress import Progress
 from livevc.ui.context import Context, Notice
 from livevc.ui.library import Library
@@ -21,7 +21,7 @@ from livevc.ui.tasks import ignore
 from livevc.voice.voice import Voice
 
 if TYPE_CHECKING:
-    from livevc.engine.live import LiveStatus
+    from livevc.live.session import LiveStatus
 
 POLL_MS = 200
 NO_MICROPHONE = "No microphone was found. Connect one, or try livevc without a microphone."

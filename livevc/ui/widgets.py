@@ -22,7 +22,7 @@ from PyQt6.QtWidgets import (
     QWidget,
 )
 
-from livevc.engine.scope import Picture
+from livevc.live.scope import Picture
 from livevc.ui.theme import colours
 
 Box = TypeVar("Box", bound=QBoxLayout)

@@ -219,7 +219,7 @@ def test_the_doctor_finds_a_silent_microphone_and_then_a_working_one(pulse, spee
 FAILING_ADAPTER = """
 import sys
 from livevc.cli.main import main
-from livevc.engine.adapter import Adapter
+from livevc.stream.adapter import Adapter
 
 def update(self, frames, update=Adapter.update):
     if self.updates:

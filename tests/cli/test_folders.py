@@ -9,7 +9,7 @@ import pytest
 
 from livevc.audio.files import find_recordings, read_audio
 from livevc.cli.main import main
-from livevc.engine import batch
+from livevc.files import folders
 from tests.recordings import wav_bytes
 
 NAMES = ("a.WAV", "日本 語/é b.wav", "deep/er/c.1.wav", "d.wav")
@@ -116,8 +116,8 @@ def sabotage(monkeypatch, strike):
         return real(voice, options | {"progress": progress}, job)
 
     # Being local, `attempt` is pickled whole, and so reaches other processes.
-    real = batch._attempt
-    monkeypatch.setattr(batch, "_attempt", attempt)
+    real = folders._attempt
+    monkeypatch.setattr(folders, "_attempt", attempt)
 
 
 def test_an_unexpected_exception_costs_only_its_file(serial, capsys, monkeypatch):

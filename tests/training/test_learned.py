@@ -8,7 +8,7 @@ import pytest
 import livevc
 from livevc.constants import FEATURES, LAGS, MAPPED
 from livevc.dsp.analyser import new_analyser, observe_recording
-from livevc.engine.front_end import FrontEndRunner
+from livevc.stream.front_end import FrontEndRunner
 from livevc.voice.voice import About
 from tests.signals import decibels
 

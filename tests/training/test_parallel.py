@@ -9,11 +9,11 @@ import livevc
 from livevc.cli.main import main
 from livevc.constants import FEATURES, LAGS, METHODS
 from livevc.dsp.analyser import new_analyser, observe_recording
-from livevc.engine.adapter import Adapter
-from livevc.engine.front_end import FrontEndRunner, splice
-from livevc.engine.recordings import adapt_to_files
 from livevc.evaluation.mcd import score_recordings
+from livevc.files.recordings import adapt_to_files
 from livevc.progress import quiet
+from livevc.stream.adapter import Adapter
+from livevc.stream.front_end import FrontEndRunner, splice
 from livevc.training.calibration import Pair, feature_mcd
 from livevc.training.projection import project
 from livevc.training.recordings import loud_frames, read_speech

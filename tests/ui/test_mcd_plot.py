@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from livevc.engine.adapter import Adapter
+from livevc.stream.adapter import Adapter
 from livevc.ui.mcd_plot import MOST_POINTS, McdPlot
 
 

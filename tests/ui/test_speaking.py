@@ -10,7 +10,7 @@ from PyQt6.QtGui import QGuiApplication
 
 import livevc
 from livevc.audio.files import read_audio
-from livevc.engine.scope import row_of
+from livevc.live.scope import row_of
 from livevc.training.recordings import read_speech
 from livevc.ui.takes import Kind
 from livevc.voice.profile_store import profile_path

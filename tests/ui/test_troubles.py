@@ -10,7 +10,7 @@ from PyQt6.QtCore import Qt
 import livevc
 from livevc.audio import devices as audio_devices
 from livevc.audio import portaudio
-from livevc.remote import State, send_order
+from livevc.live.remote import State, send_order
 from livevc.ui.settings import Settings, settings_path
 from livevc.voice.catalogue import install_voice, shipped_voices
 from livevc.voice.profile_store import profile_path

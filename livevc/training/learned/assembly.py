@@ -7,10 +7,10 @@ from torch import nn
 
 from livevc.adaptation import Method, fit_adaptable, fit_joint_gmm
 from livevc.constants import ENERGY, FEATURES, LAGS, MAPPED
-from livevc.engine.front_end import FrontEndRunner
 from livevc.mapping.mlpg import with_deltas
 from livevc.mapping.trajectory import LOOSE
 from livevc.progress import Progress
+from livevc.stream.front_end import FrontEndRunner
 from livevc.training.calibration import UNCALIBRATED
 from livevc.training.learned.network import FrontEnd
 from livevc.training.sequences import Reading, train_on_trajectories

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 import livevc
 from livevc.dsp.resample import resample
-from livevc.engine.offline import TwoCoreConverter
+from livevc.files.offline import TwoCoreConverter
 from livevc.mapping.dtw import distortion
 from livevc.training.recordings import read_speech
 from livevc.training.world import analyse

@@ -10,7 +10,7 @@ from livevc.audio.files import read_audio
 RECORD = """
 import pathlib, resource, signal, sys
 import numpy as np
-from livevc.engine import recorder
+from livevc.live import recorder
 recorder.POLL_SECONDS = 0
 signal.signal(signal.SIGXFSZ, getattr(signal, sys.argv[2]))
 resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))

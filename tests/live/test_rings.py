@@ -2,7 +2,7 @@ import numba
 import numpy as np
 import pytest
 
-from livevc.engine.rings import (
+from livevc.live.rings import (
     FOLLOWER,
     RING,
     RING_SAMPLES,

@@ -10,12 +10,12 @@ from livevc.dsp.analyser import prepare_analyser
 from livevc.dsp.resample import sinc_table
 from livevc.dsp.speaker import SPEAKER, forget_speaker
 from livevc.dsp.vocoder import prepare_vocoder
-from livevc.engine.controls import RANGES, RESAMPLER_SECONDS, Controls
-from livevc.engine.front_end import load_front_end
-from livevc.engine.kernel import ENGINE, RING_FRAMES, compiled_process
-from livevc.engine.mapper import load_mapping
 from livevc.errors import LivevcError
 from livevc.native import address, allocate, read_counter, write_counter
+from livevc.stream.controls import RANGES, RESAMPLER_SECONDS, Controls
+from livevc.stream.front_end import load_front_end
+from livevc.stream.kernel import ENGINE, RING_FRAMES, compiled_process
+from livevc.stream.mapper import load_mapping
 from livevc.voice.voice import Voice
 
 

@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from livevc.audio.files import find_recordings
-from livevc.engine.recordings import check_not_input, convert_file
 from livevc.errors import LivevcError
+from livevc.files.recordings import check_not_input, convert_file
 from livevc.progress import Progress, each_in_parallel, quiet
 from livevc.voice.voice import Voice
 

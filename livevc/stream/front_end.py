@@ -12,8 +12,8 @@ from livevc.constants import (
     NETWORK_STEP,
     OBSERVATION,
 )
-from livevc.engine.network import NETWORK, NETWORK_STATE, load_network, run_network
 from livevc.native import Structure, allocate, floats, kernel, kernel_floats, spliced, structure
+from livevc.stream.network import NETWORK, NETWORK_STATE, load_network, run_network
 from livevc.vectors import add_rows, copy
 from livevc.voice.front_ends import LearnedFrontEnd, LinearFrontEnd
 

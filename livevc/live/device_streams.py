@@ -9,11 +9,11 @@ import numpy as np
 from livevc.audio.devices import Device, accepted_rate
 from livevc.audio.portaudio import close_stream, is_open, open_stream, portaudio, start_stream
 from livevc.audio.server import Direction, routing
-from livevc.engine.callback import PORT, audio_callback, clock_address
-from livevc.engine.pipeline import Pipeline
-from livevc.engine.rings import prepare_follower
 from livevc.errors import LivevcError
+from livevc.live.callback import PORT, audio_callback, clock_address
+from livevc.live.rings import prepare_follower
 from livevc.native import Structure, address, allocate
+from livevc.stream.pipeline import Pipeline
 
 # These are counted in looks, not by the clock, which runs on while the program is stopped.
 STALLED_LOOKS = 15

@@ -10,9 +10,9 @@ import numpy as np
 
 from livevc.audio import BLOCK
 from livevc.constants import FEATURES, FRAME_RATE
-from livevc.engine.converter import Converter, checked_samples
-from livevc.engine.performer import NOTE
 from livevc.native import kernel_floats
+from livevc.stream.converter import Converter, checked_samples
+from livevc.stream.performer import NOTE
 from livevc.voice.catalogue import DEFAULT_VOICE, load_voice
 from livevc.voice.voice import Voice, map_sequence
 

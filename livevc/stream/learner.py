@@ -8,11 +8,11 @@ from collections import deque
 import numpy as np
 
 from livevc.constants import DOUBT, FEATURES, FRAME_RATE, LAGS
-from livevc.engine.adapter import Adapter
-from livevc.engine.feedback import FeedbackFinder
-from livevc.engine.front_end import FrontEndRunner
-from livevc.engine.kernel import FRAME
-from livevc.engine.pipeline import Pipeline
+from livevc.stream.adapter import Adapter
+from livevc.stream.feedback import FeedbackFinder
+from livevc.stream.front_end import FrontEndRunner
+from livevc.stream.kernel import FRAME
+from livevc.stream.pipeline import Pipeline
 from livevc.voice.profile import Profile
 from livevc.voice.voice import Voice
 

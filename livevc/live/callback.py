@@ -12,9 +12,8 @@ from typing import Any
 import numpy as np
 from numba import types
 
-from livevc.engine.channels import CHOOSER, choose_channel
-from livevc.engine.kernel import ENGINE, process
-from livevc.engine.rings import FOLLOWER, RING, follow, write_ring
+from livevc.live.input_channel import CHOOSER, choose_channel
+from livevc.live.rings import FOLLOWER, RING, follow, write_ring
 from livevc.native import (
     Structure,
     c_function,
@@ -25,6 +24,7 @@ from livevc.native import (
     structure,
     structure_at,
 )
+from livevc.stream.kernel import ENGINE, process
 from livevc.vectors import copy, fill
 
 LONGEST_PIECE = 4096

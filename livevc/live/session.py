@@ -15,16 +15,16 @@ from livevc.audio.devices import Device, accepted_rate, find_device
 from livevc.audio.server import Direction
 from livevc.audio.virtual import virtual_microphone
 from livevc.dsp.resample import resample
-from livevc.engine.adapter import AdaptationStatus
-from livevc.engine.callback import RINGS
-from livevc.engine.connection import Connection, Role
-from livevc.engine.controls import Controls
-from livevc.engine.learner import Learner
-from livevc.engine.pipeline import Pipeline, check_live
-from livevc.engine.rings import read_ring
-from livevc.engine.streams import Wiring
 from livevc.errors import LivevcError
+from livevc.live.callback import RINGS
+from livevc.live.device_streams import Wiring
+from livevc.live.reconnecting import Connection, Role
+from livevc.live.rings import read_ring
 from livevc.native import allocate
+from livevc.stream.adapter import AdaptationStatus
+from livevc.stream.controls import Controls
+from livevc.stream.learner import Learner
+from livevc.stream.pipeline import Pipeline, check_live
 from livevc.voice.catalogue import DEFAULT_VOICE, load_voice
 from livevc.voice.profile import Profile, load_profile
 from livevc.voice.voice import Voice

@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 
 from livevc.constants import FRAME_RATE
-from livevc.engine.adapter import AdaptationStatus
-from livevc.engine.controls import Controls
-from livevc.engine.kernel import adopt_now, process
-from livevc.engine.learner import UPDATE_FRAMES, Learner
-from livevc.engine.pipeline import Pipeline, check_live
 from livevc.errors import LivevcError
 from livevc.native import kernel_floats
+from livevc.stream.adapter import AdaptationStatus
+from livevc.stream.controls import Controls
+from livevc.stream.kernel import adopt_now, process
+from livevc.stream.learner import UPDATE_FRAMES, Learner
+from livevc.stream.pipeline import Pipeline, check_live
 from livevc.voice.catalogue import DEFAULT_VOICE, load_voice
 from livevc.voice.profile import Profile, load_profile
 from livevc.voice.voice import Voice

@@ -34,11 +34,6 @@ from livevc.dsp.limiter import LIMITER, limit
 from livevc.dsp.resample import PHASES, interpolate
 from livevc.dsp.speaker import SPEAKER
 from livevc.dsp.vocoder import VOCODER, shape_high_band, shift_formants, synthesise, take_samples
-from livevc.engine.controls import RESAMPLER_SECONDS
-from livevc.engine.feedback import ECHO, SKETCH, expected_echo, note_output, sketch
-from livevc.engine.front_end import FRONT_END, FRONT_END_STATE, run_front_end
-from livevc.engine.mapper import MAPPING, MAPPING_STATE, map_frame
-from livevc.engine.performer import CONTROLS, NOTE, PERFORMER, TIMBRE, is_voiced, perform
 from livevc.mapping.mlpg import advance, recursion_layout
 from livevc.native import (
     Structure,
@@ -53,6 +48,11 @@ from livevc.native import (
     structure,
     structure_at,
 )
+from livevc.stream.controls import RESAMPLER_SECONDS
+from livevc.stream.feedback import ECHO, SKETCH, expected_echo, note_output, sketch
+from livevc.stream.front_end import FRONT_END, FRONT_END_STATE, run_front_end
+from livevc.stream.mapper import MAPPING, MAPPING_STATE, map_frame
+from livevc.stream.performer import CONTROLS, NOTE, PERFORMER, TIMBRE, is_voiced, perform
 from livevc.vectors import copy, fill
 
 LONGEST_HOP = HIGHEST_RATE // FRAME_RATE + 1

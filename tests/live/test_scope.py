@@ -5,9 +5,9 @@ from functools import partial
 import numpy as np
 import pytest
 
-from livevc.engine.recorder import Recorder
-from livevc.engine.rings import RING, read_ring, write_ring
-from livevc.engine.scope import COLUMN_RATE, Scope, row_of
+from livevc.live.recorder import Recorder
+from livevc.live.rings import RING, read_ring, write_ring
+from livevc.live.scope import COLUMN_RATE, Scope, row_of
 from livevc.native import allocate
 
 

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from livevc.audio.files import AudioFile, check_length, find_recordings, write_audio
-from livevc.engine.offline import convert_blocks, converter_for
-from livevc.engine.pipeline import check_sample_rate
 from livevc.errors import LivevcError
+from livevc.files.offline import convert_blocks, converter_for
 from livevc.progress import Progress, quiet, track
+from livevc.stream.pipeline import check_sample_rate
 from livevc.voice.profile import Profile
 from livevc.voice.voice import Voice
 

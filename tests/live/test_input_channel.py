@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from livevc.engine.channels import CHOOSER, choose_channel
+from livevc.live.input_channel import CHOOSER, choose_channel
 from livevc.native import allocate
 
 

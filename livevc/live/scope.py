@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from livevc.constants import FRAME_RATE
-from livevc.engine.recorder import Reader
+from livevc.live.recorder import Reader
 
 SECONDS, COLUMN_RATE = 5, 100
 COLUMNS, ROWS = SECONDS * COLUMN_RATE, 128

@@ -14,8 +14,8 @@ from livevc.audio.devices import VIRTUAL_SINK, Device, find_again, list_devices
 from livevc.audio.portaudio import rescan_devices
 from livevc.audio.server import Direction, Watch
 from livevc.audio.virtual import virtual_microphone
-from livevc.engine.streams import Stream, Wiring
 from livevc.errors import LivevcError
+from livevc.live.device_streams import Stream, Wiring
 
 Role = Literal["input", "output", "monitor"]
 LOOK_SECONDS = 0.1

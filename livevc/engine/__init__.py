@@ -1,1 +1,0 @@
-"""The per-block kernel, the converter, the adapter and the live session."""

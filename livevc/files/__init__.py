@@ -1,0 +1,1 @@
+"""Recordings to recordings: one file, folders and clusters."""

@@ -1,0 +1,1 @@
+"""Devices to devices: the callback, streams, reconnecting, recording and remote control."""

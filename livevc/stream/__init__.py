@@ -1,0 +1,1 @@
+"""The per-frame kernel, the object that owns its memory, and `Converter`."""
