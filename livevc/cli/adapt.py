@@ -3,18 +3,18 @@
 import sys
 from argparse import Namespace
 
-from livevc.cli.options import announcing_compilation, needing_extra
+from livevc.cli.options import announcing_compilation, needing_extra, starting_profile
 from livevc.cli.terminal import progress_bar
 from livevc.files.recordings import adapt_to_files, check_not_input, files_among
 from livevc.storage import check_writable
 from livevc.stream.adapter import Adapter
 from livevc.voice.catalogue import find_voice, load_voice
-from livevc.voice.profile import find_profile, load_profile
+from livevc.voice.profile import find_profile
 
 
 def run(arguments: Namespace) -> None:
     voice, path, measured = load_voice(arguments.voice), find_profile(arguments.out), ""
-    profile, recordings = load_profile(arguments.profile), files_among(arguments.audio)
+    profile, recordings = starting_profile(arguments.profile), files_among(arguments.audio)
     pairs = files_among([arguments.pairs] if arguments.pairs else [])
     check_not_input(path, [*recordings, *pairs, find_voice(arguments.voice)])
     check_writable(path, arguments.overwrite)

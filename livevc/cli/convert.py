@@ -11,7 +11,12 @@ from typing import Any
 import numpy as np
 
 from livevc.audio.files import codec_for
-from livevc.cli.options import announcing_compilation, conversion_options, needing_extra
+from livevc.cli.options import (
+    announcing_compilation,
+    conversion_options,
+    needing_extra,
+    starting_profile,
+)
 from livevc.cli.pipes import convert_pipe
 from livevc.cli.terminal import progress_bar
 from livevc.errors import LivevcError
@@ -20,7 +25,6 @@ from livevc.files.offline import convert
 from livevc.files.recordings import check_not_input, convert_file
 from livevc.storage import check_writable
 from livevc.voice.catalogue import load_voice
-from livevc.voice.profile import load_profile
 from livevc.voice.voice import Voice
 
 # Starting a second process takes as long as converting about this much compressed audio,
@@ -112,7 +116,7 @@ def run(arguments: Namespace) -> None:
     voice = load_voice(arguments.voice)
     options = conversion_options(arguments) | {
         "streaming": arguments.streaming,
-        "profile": load_profile(arguments.profile),
+        "profile": starting_profile(arguments.profile),
     }
     with announcing_compilation(), _tidying_when_terminated():
         (_convert_folder if is_folder else _convert_one)(arguments, voice, options)

@@ -10,14 +10,14 @@ from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
-from livevc.cli.options import announcing_compilation, conversion_options
+from livevc.cli.options import announcing_compilation, conversion_options, starting_profile
 from livevc.errors import LivevcError
 from livevc.live.messages import DEAF, FEEDBACK
 from livevc.live.remote import State, obey, taking_orders
 from livevc.live.session import LiveSession, LiveStatus
 from livevc.storage import check_writable
 from livevc.voice.catalogue import load_voice, voice_files
-from livevc.voice.profile import find_profile, load_profile
+from livevc.voice.profile import find_profile
 from livevc.voice.profile_store import SAVE_SECONDS, ProfileFile
 
 POLL_SECONDS = 0.05
@@ -130,7 +130,7 @@ def run(arguments: Namespace) -> None:
     path: Path | None = find_profile(arguments.profile) if arguments.profile else None
     if path:
         check_writable(path, overwrite=True)
-    profile = load_profile(path if path and path.exists() else None)
+    profile = starting_profile(path if path and path.exists() else None)
     file, stop = ProfileFile(path, profile) if path else None, threading.Event()
 
     def save() -> None:

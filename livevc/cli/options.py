@@ -5,11 +5,14 @@ from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import fields
+from pathlib import Path
 from typing import Any
 
 from livevc.errors import missing_extra
 from livevc.native import on_compile
 from livevc.stream.controls import Controls
+from livevc.voice.profile import Profile, find_profile
+from livevc.voice.profile_store import load_or_recover
 
 
 def conversion_options(arguments: Namespace) -> dict[str, Any]:
@@ -18,6 +21,16 @@ def conversion_options(arguments: Namespace) -> dict[str, Any]:
     chosen = {name: value for name, value in controls.items() if value is not None}
     Controls(**chosen)
     return chosen | {"adapt": not arguments.no_adapt}
+
+
+def starting_profile(name: str | Path | None) -> Profile:
+    """What `--profile` names, or a new one. A damaged one gives way to the save before it."""
+    if name is None:
+        return Profile()
+    profile, problem = load_or_recover(find_profile(name))
+    if problem:
+        print(problem, file=sys.stderr)
+    return profile
 
 
 def announcing_compilation() -> AbstractContextManager[None]:

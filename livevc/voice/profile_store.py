@@ -66,23 +66,46 @@ class ProfileFile:
         return replace(ours, adaptations=ours.adaptations | theirs)
 
 
-def open_profile(name: str) -> tuple[Profile, str | None]:
-    """The newest save that can be read, or a new profile, and what the user should know of it."""
-    path = profile_path(name)
-    profile, outcome, damaged = Profile(), "it starts afresh", []
-    for candidate in filter(Path.exists, (path, _previous(path))):
+def load_or_recover(path: Path) -> tuple[Profile, str | None]:
+    """The profile, or the save before it if it is damaged, and what the user should know of that.
+
+    If neither can be read it raises, and moves nothing: the file may not be a profile at all.
+    """
+    try:
+        return load_profile(path), None
+    except LivevcError as error:
+        if not is_damage(error):
+            raise
         try:
-            profile, outcome = load_profile(candidate), "it goes on from the save before"
-            break
+            profile = load_profile(_previous(path))
+        except LivevcError:
+            raise error from error.__cause__
+    with locked("profiles"):
+        kept = set_aside(path)
+        profile.save(path)
+    return profile, _damage_report(path, "it goes on from the save before", kept)
+
+
+def _damage_report(path: Path, outcome: str, kept: Path) -> str:
+    return f"The profile “{path.stem}” was damaged, so {outcome}. It is kept as {kept}."
+
+
+def open_profile(name: str) -> tuple[Profile, str | None]:
+    """As `load_or_recover`, but a profile that is absent or past recovery starts afresh."""
+    path = profile_path(name)
+    problem = None
+    if not path.exists() and _previous(path).exists():
+        _previous(path).replace(path)
+    if path.exists():
+        try:
+            return load_or_recover(path)
         except LivevcError as error:
             if not is_damage(error):
                 raise
-            damaged.append(set_aside(candidate))
-    if not path.exists():
-        profile.save(path)
-    if not damaged:
-        return profile, None
-    return profile, f"The profile “{name}” was damaged, so {outcome}. It is kept as {damaged[0]}."
+        kept = [set_aside(each) for each in (path, _previous(path)) if each.exists()]
+        problem = _damage_report(path, "it starts afresh", kept[0])
+    Profile().save(path)
+    return Profile(), problem
 
 
 def check_unused(name: str, renaming: str | None = None) -> str:
