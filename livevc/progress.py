@@ -1,11 +1,16 @@
 """Long work, item by item: how it tells its caller where it is, and how it uses every core."""
 
+import os
+import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, ExitStack, suppress
 from functools import cache
-from typing import TypeAlias, TypeVar
+from typing import TYPE_CHECKING, TypeAlias, TypeVar
 
 from threadpoolctl import ThreadpoolController
+
+if TYPE_CHECKING:
+    from multiprocessing.connection import Connection
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -29,9 +34,50 @@ def _thread_pools() -> ThreadpoolController:
     return ThreadpoolController()
 
 
-def one_thread() -> AbstractContextManager[object]:
+class _SharedBlasLimit:
+    """The limit is the whole process's: the first thread in sets it, and the last out lifts it."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._users = 0
+        self._limit = ExitStack()
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._users:
+                self._limit.enter_context(_thread_pools().limit(limits=1, user_api="blas"))
+            self._users += 1
+
+    def __exit__(self, *_error: object) -> None:
+        with self._lock:
+            self._users -= 1
+            if not self._users:
+                self._limit.close()
+
+
+_BLAS_LIMIT = _SharedBlasLimit()
+
+
+def one_thread() -> AbstractContextManager[None]:
     """For small products: BLAS's other threads would spin for longer than the work takes."""
-    return _thread_pools().limit(limits=1, user_api="blas")
+    return _BLAS_LIMIT
+
+
+@cache
+def _parent_pipe() -> tuple["Connection", "Connection"]:
+    """Nothing is sent. Only this process has the writing end, which closes however it dies."""
+    from multiprocessing import Pipe
+
+    return Pipe(duplex=False)
+
+
+def _exit_with_parent(reader: "Connection") -> None:
+    def watch() -> None:
+        with suppress(EOFError, OSError):
+            reader.recv_bytes()
+        os._exit(1)
+
+    threading.Thread(target=watch, name="livevc parent watch", daemon=True).start()
 
 
 def each_in_parallel(
@@ -40,7 +86,12 @@ def each_in_parallel(
     """`work` on each item, in `jobs` processes; -1 is one for each core."""
     from joblib import Parallel, delayed  # slow to load, and most commands need none of it
 
-    parallel = Parallel(jobs, return_as="generator" if ordered else "generator_unordered")
+    parallel = Parallel(
+        jobs,
+        return_as="generator" if ordered else "generator_unordered",
+        initializer=_exit_with_parent,
+        initargs=(_parent_pipe()[0],),
+    )
     return parallel(delayed(work)(item) for item in items)
 
 
