@@ -3,8 +3,9 @@
 import os
 import re
 import secrets
+import stat
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import platformdirs
@@ -31,30 +32,58 @@ def shipped_folder(name: str) -> Path:
     return package / name if (package / name).is_dir() else package.parent / name
 
 
-def check_writable(path: Path, overwrite: bool) -> None:
-    """Refuse, before any long work, a file that could not or may not be written."""
+def real_path(path: Path) -> Path:
+    """Where the links on the way lead."""
+    return Path(os.path.realpath(path))  # Path.resolve raises on a loop of links
+
+
+def _check_replaceable(path: Path) -> None:
     if path.is_dir():
         raise LivevcError(f"{path} is a folder; name a file.")
+    if path.exists() and not path.is_file():
+        raise LivevcError(f"{path} is a device or a pipe; name a file.")
+
+
+def check_writable(path: Path, overwrite: bool) -> None:
+    """Refuse, before any long work, a file that could not or may not be written."""
+    _check_replaceable(path)
     if path.exists() and not overwrite:
         raise LivevcError(f"{path} already exists; pass --overwrite to replace it.")
-    folder = next(parent for parent in path.absolute().parents if parent.exists())
+    folder = next(parent for parent in real_path(path).parents if parent.exists())
     if not folder.is_dir() or not os.access(folder, os.W_OK):
         raise LivevcError(f"Cannot write in {folder}; choose another place.")
+
+
+def replace_file(draft: Path, path: Path) -> None:
+    """Move `draft` to where `path` leads, with the permissions and owner of the file there."""
+    path = real_path(path)
+    if path.exists():
+        old = path.stat()
+        if hasattr(os, "chown"):
+            with suppress(OSError):  # only root can give a file away
+                os.chown(draft, -1, old.st_gid)
+                os.chown(draft, old.st_uid, -1)
+        with suppress(PermissionError):  # some disks have no permissions
+            draft.chmod(stat.S_IMODE(old.st_mode))
+    draft.replace(path)
 
 
 @contextmanager
 def atomic_write(path: Path) -> Iterator[Path]:
     """Yield a temporary path that replaces `path` only if the block succeeds."""
-    partial = path.with_name(f".livevc-{secrets.token_hex(6)}{path.suffix}")
     try:
+        _check_replaceable(path)
+        draft = real_path(path).parent / f".livevc-{secrets.token_hex(6)}{path.suffix}"
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
-            yield partial
-            with partial.open("rb+") as written:
+            if path.exists():
+                draft.touch(0o600)  # the old file may be private
+            yield draft
+            with draft.open("rb+") as written:
                 os.fsync(written.fileno())
-            partial.replace(path)
+            replace_file(draft, path)
         finally:
-            partial.unlink(missing_ok=True)
+            draft.unlink(missing_ok=True)
     except OSError as error:
         raise LivevcError(f"Cannot write {path}: {error.strerror or error}.") from error
 

@@ -1,0 +1,34 @@
+import os
+import stat
+import sys
+
+import pytest
+
+from livevc import LivevcError
+from livevc.storage import atomic_write
+
+pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs links and permissions")
+
+
+@pytest.mark.parametrize("mode", [0o600, 0o664, 0o444])
+def test_a_replaced_file_keeps_its_permissions_and_its_link(tmp_path, mode):
+    real, link = tmp_path / "elsewhere" / "real", tmp_path / "link.wav"
+    real.parent.mkdir()
+    real.write_text("old")
+    real.chmod(mode)
+    link.symlink_to("elsewhere/real")
+    with atomic_write(link) as draft:
+        draft.write_text("new")
+        assert draft.suffix == ".wav"
+        assert not draft.stat().st_mode & 0o077 & ~mode
+    assert link.is_symlink()
+    assert real.read_text() == "new"
+    assert stat.S_IMODE(real.stat().st_mode) == mode
+
+
+def test_a_link_to_a_pipe_does_not_get_the_pipe_replaced(tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    (tmp_path / "link").symlink_to("pipe")
+    with pytest.raises(LivevcError, match="pipe"), atomic_write(tmp_path / "link") as draft:
+        draft.write_text("new")
+    assert (tmp_path / "pipe").is_fifo()
