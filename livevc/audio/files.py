@@ -1,20 +1,26 @@
 """Reading and writing audio files, through PyAV."""
 
-import re
 import stat
-from collections.abc import Iterable, Iterator
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future
 from contextlib import contextmanager
-from itertools import chain
+from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
 import av
 import numpy as np
 
 from livevc.audio import BLOCK
-from livevc.audio.channels import mix_block
-from livevc.audio.pcm import BIG_ENDIAN_WAV, decode_pcm, read_wav_header
+from livevc.audio.decoding import Decoder, Losses, NoSoundError, open_container
+from livevc.audio.downmix import Downmix
+from livevc.audio.listing import Listing, list_folder
+from livevc.audio.pcm import BIG_ENDIAN_WAV, Pcm, decode_pcm, read_wav_header
 from livevc.errors import LivevcError
 from livevc.storage import atomic_write
+
+Result = TypeVar("Result")
 
 CODECS = {
     ".wav": "pcm_s16le",
@@ -26,51 +32,29 @@ CODECS = {
     ".ogg": "libopus",
     ".opus": "libopus",
 }
-READABLE = {*CODECS, ".aifc", ".aac", ".oga", ".caf", ".webm", ".mp4", ".wma"}
-READABLE |= {".3gp", ".amr", ".au", ".m4b", ".mka", ".rf64", ".w64"}
-# Apple's tag holds a zero, the samples before the sound, those after it, and its length.
-APPLE_GAPLESS = re.compile(r"(?: *[0-9A-F]{8}){3} ([0-9A-F]{16})")
-MOST_PADDING = 4096
+AUDIO_SUFFIXES = {*CODECS, ".aac", ".aifc", ".amr", ".au", ".caf", ".m4b", ".mka", ".oga"}
+AUDIO_SUFFIXES |= {".rf64", ".w64", ".wma"}
+VIDEO_SUFFIXES = {".3gp", ".avi", ".flv", ".m4v", ".mkv", ".mov", ".mp4", ".mpg", ".webm", ".wmv"}
+READABLE = AUDIO_SUFFIXES | VIDEO_SUFFIXES  # the usual names; a file with any other is tried too
 LONGEST_AIFF = (1 << 30) - 64  # samples; its sizes are signed 32-bit counts of bytes
-# A playlist that poses as audio must not make FFmpeg open a network address.
-LOCAL_ONLY = {"protocol_whitelist": "file"}
+SIGNAL_POLL_SECONDS = 0.2
 
 
-def find_recordings(folder: Path) -> list[Path]:
-    """The audio files in a folder and below it, sorted, without hidden ones."""
-    if not folder.is_dir():
-        raise LivevcError(f"{folder} is not a folder; name a folder of recordings.")
-    found = [
-        path
-        for path in sorted(folder.rglob("*"))
-        if path.suffix.lower() in READABLE
-        and not path.is_dir()
-        and not any(part.startswith(".") for part in path.relative_to(folder).parts)
-    ]
-    if not found:
-        raise LivevcError(f"{folder} holds no audio files; add WAV, FLAC, MP3, M4A or Ogg files.")
-    return found
+def _interruptibly(work: Callable[[], Result]) -> Result:
+    """Python hears no signal while FFmpeg waits, as for a playlist, so FFmpeg gets a thread."""
+    outcome: Future[Result] = Future()
 
+    def run() -> None:
+        try:
+            outcome.set_result(work())
+        except BaseException as error:
+            outcome.set_exception(error)
 
-def _stated_length(container: av.container.InputContainer) -> int | None:
-    """The samples in an MP4 file before its encoder's padding, which FFmpeg leaves on."""
-    stream = container.streams.audio[0]
-    if "mp4" not in container.format.name:
-        return None
-    if gapless := APPLE_GAPLESS.match(container.metadata.get("iTunSMPB", "")):
-        return int(gapless[1], 16)
-    return round((stream.duration or 0) * (stream.time_base or 0) * stream.rate)
-
-
-def _without_padding(blocks: Iterable[np.ndarray], length: int) -> Iterator[np.ndarray]:
-    """Up to `length`, unless so much follows that the length must be wrong."""
-    held = np.zeros(0, np.float32)
-    for block in blocks:
-        held = np.concatenate([held, block])
-        count = length if 0 < len(held) - length <= MOST_PADDING and length >= 0 else len(held)
-        if count:
-            yield held[:count]
-        held, length = held[count:], length - count
+    thread = threading.Thread(target=run, name="livevc decoding", daemon=True)
+    thread.start()
+    while thread.is_alive():
+        thread.join(SIGNAL_POLL_SECONDS)  # on Windows, Ctrl-C does not end a wait
+    return outcome.result()
 
 
 class AudioFile:
@@ -78,20 +62,10 @@ class AudioFile:
 
     def __init__(self, path: Path) -> None:
         self.path = path
+        self._pcm: Pcm | None = None  # set for big-endian WAV, which FFmpeg misreads
+        self._losses = Losses()
         with self._reading():
-            if not stat.S_ISREG(path.stat().st_mode):
-                raise ValueError("it is a folder, a pipe or a device")
-            with path.open("rb") as file:
-                mark = file.read(4)
-                self._pcm = pcm = read_wav_header(mark, file) if mark == BIG_ENDIAN_WAV else None
-                self._start = file.tell()
-            if pcm:
-                self.sample_rate = pcm.sample_rate
-                self.seconds = path.stat().st_size / pcm.frame_bytes / pcm.sample_rate
-                return
-            with self._open() as container:
-                self.sample_rate = container.streams.audio[0].rate
-                self.seconds = (container.duration or 0) / av.time_base
+            self.sample_rate, self.seconds = _interruptibly(self._rate_and_length)
 
     @contextmanager
     def _reading(self) -> Iterator[None]:
@@ -103,31 +77,76 @@ class AudioFile:
                 f"Cannot read {self.path} as audio ({reason}); check the file."
             ) from error
 
-    def _open(self) -> av.container.InputContainer:
-        container = av.open(str(self.path.absolute()), options=LOCAL_ONLY, metadata_errors="ignore")
-        if not container.streams.audio or container.streams.audio[0].codec_context is None:
-            container.close()
-            raise ValueError("it has no sound track")
-        return container
+    def _rate_and_length(self) -> tuple[int, float]:
+        status = self.path.stat()
+        if not stat.S_ISREG(status.st_mode):
+            raise ValueError("it is a folder, a pipe or a device")
+        with self.path.open("rb") as file:
+            if file.read(4) == BIG_ENDIAN_WAV:
+                self._pcm = pcm = read_wav_header(BIG_ENDIAN_WAV, file)
+                self._pcm_start = file.tell()
+                return pcm.sample_rate, status.st_size / pcm.frame_bytes / pcm.sample_rate
+        with open_container(self.path) as container:
+            decoder = Decoder(self.path, container)
+            return decoder.first_sample_rate(), decoder.seconds
 
-    def _decode(self, container: av.container.InputContainer) -> Iterator[np.ndarray]:
-        to_float = av.AudioResampler("flt", rate=self.sample_rate, frame_size=BLOCK)
-        for frame in chain(container.decode(audio=0), [None]):
-            if frame:
-                frame.pts = None
-            for block in to_float.resample(frame):
-                yield mix_block(block.to_ndarray().reshape(block.samples, -1).T)
+    def _decode(self) -> Iterator[np.ndarray]:
+        if self._pcm:
+            downmix = Downmix(self._pcm.layout, self.sample_rate)
+            with self.path.open("rb") as file:
+                file.seek(self._pcm_start)
+                yield from map(downmix.mix_block, decode_pcm(file.read, self._pcm, BLOCK))
+            return
+        with open_container(self.path) as container:
+            decoder = Decoder(self.path, container)
+            yield from decoder.blocks(self.sample_rate)
+            self._losses = decoder.losses
 
     def blocks(self) -> Iterator[np.ndarray]:
+        next_block = partial(next, self._decode(), None)
         with self._reading():
-            if self._pcm:
-                with self.path.open("rb") as file:
-                    file.seek(self._start)
-                    yield from map(mix_block, decode_pcm(file.read, self._pcm, BLOCK))
-                return
-            with self._open() as container:
-                blocks, length = self._decode(container), _stated_length(container)
-                yield from _without_padding(blocks, length) if length else blocks
+            while (block := _interruptibly(next_block)) is not None:
+                yield block
+
+    def describe_losses(self) -> str:
+        """After a reading to the end, a line on what was missing. Empty if the file is whole."""
+        losses = self._losses.describe()
+        return losses and f"{self.path}: {losses}"
+
+
+def _is_recording(path: Path) -> bool:
+    """A file with a recording's name counts though it is broken, so that its fault is told."""
+    if path.suffix.lower() in AUDIO_SUFFIXES:
+        return True
+    try:
+        AudioFile(path)
+    except LivevcError as error:
+        is_silent_video = isinstance(error.__cause__, NoSoundError)
+        return path.suffix.lower() in VIDEO_SUFFIXES and not is_silent_video
+    return True
+
+
+def list_recordings(folder: Path, outputs: Path | None = None) -> Listing:
+    """The files with sound in a folder and below it, but for hidden ones and those in `outputs`."""
+    if not folder.is_dir():
+        raise LivevcError(f"{folder} is not a folder; name a folder of recordings.")
+    listing = list_folder(folder, outputs)
+    recordings = Listing(passed_over=listing.passed_over)
+    for path in listing.files:
+        if _is_recording(path):
+            recordings.files.append(path)
+        else:
+            recordings.passed_over["with no sound"].append(path)
+    if not recordings.files:
+        raise LivevcError(
+            f"{folder} holds no audio files; add WAV, FLAC, MP3, M4A or Ogg files. "
+            f"{recordings.describe_passed_over()}".strip()
+        )
+    return recordings
+
+
+def find_recordings(folder: Path) -> list[Path]:
+    return list_recordings(folder).files
 
 
 def read_audio(path: Path) -> tuple[np.ndarray, int]:
@@ -171,7 +190,8 @@ def encode_audio(path: Path, blocks: Iterable[np.ndarray], sample_rate: int) -> 
         for block in blocks:
             if len(block):
                 frame = av.AudioFrame.from_ndarray(block[None], format="flt", layout="mono")
-                frame.sample_rate, frame.pts = sample_rate, written
+                frame.sample_rate = sample_rate
+                frame.pts = written
                 written += len(block)
                 check_length(path, written, sample_rate)
                 container.mux(stream.encode(frame))
@@ -181,5 +201,5 @@ def encode_audio(path: Path, blocks: Iterable[np.ndarray], sample_rate: int) -> 
 def write_audio(path: Path, blocks: Iterable[np.ndarray], sample_rate: int) -> None:
     """Write mono float32 blocks atomically, in the format that the suffix names."""
     codec_for(path)
-    with atomic_write(path) as partial:
-        encode_audio(partial, blocks, sample_rate)
+    with atomic_write(path) as draft:
+        encode_audio(draft, blocks, sample_rate)

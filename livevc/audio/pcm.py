@@ -7,7 +7,7 @@ misreads most big-endian files.
 import math
 import struct
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from io import BufferedIOBase
 
 import av
@@ -32,26 +32,35 @@ class Pcm:
     encoding: str = "s16le"
     sample_rate: int = 48_000
     channels: int = 1
+    channel_mask: int = 0  # a bit for each loudspeaker, if the header names them
     size: float = math.inf  # in bytes
+
+    @property
+    def layout(self) -> av.AudioLayout:
+        is_named = self.channel_mask.bit_count() == self.channels
+        return av.AudioLayout(hex(self.channel_mask) if is_named else f"{self.channels} channels")
 
     @property
     def frame_bytes(self) -> int:
         return SAMPLE_BYTES[self.encoding] * self.channels
 
 
-def _take(stream: BufferedIOBase, size: int) -> bytes:
+def _read_chunk(stream: BufferedIOBase, size: int) -> bytes:
     """Read `size` bytes, and keep only the first, since a chunk may claim to be any size."""
     kept = b""
     while size:
         if not (data := stream.read(min(size, 1 << 16))):
             raise ValueError("its WAV header is cut short")
-        kept, size = kept or data, size - len(data)
+        kept = kept or data
+        size -= len(data)
     return kept
 
 
-def _format(chunk: bytes, order: str) -> tuple[str, int, int]:
+def _parse_format(chunk: bytes, order: str) -> Pcm:
     tag, channels, sample_rate, _, frame_bytes, _ = struct.unpack_from(f"{order}HHIIHH", chunk)
+    channel_mask = 0
     if tag == EXTENSIBLE:
+        (channel_mask,) = struct.unpack_from(f"{order}I", chunk, 20)
         # A big-endian writer swaps either the first two or the first four bytes of the GUID.
         tag = max(struct.unpack_from(f"{order}HH", chunk, 24))
     if not 1 <= channels <= MOST_CHANNELS or not sample_rate:
@@ -61,27 +70,28 @@ def _format(chunk: bytes, order: str) -> tuple[str, int, int]:
     encoding = {INTEGER: integer, FLOAT: f"f{size}", ALAW: "alaw", MULAW: "mulaw"}.get(tag, "")
     if SAMPLE_BYTES.get(encoding) != frame_bytes / channels:
         raise ValueError("its samples are not plain PCM")
-    return encoding, sample_rate, channels
+    return Pcm(encoding, sample_rate, channels, channel_mask)
 
 
 def read_wav_header(mark: bytes, stream: BufferedIOBase) -> Pcm:
     """Read from after the four bytes of `mark` up to the first sample, or raise ValueError."""
-    order, chunks = ">" if mark == BIG_ENDIAN_WAV else "<", {}
-    if _take(stream, 8)[4:] != b"WAVE":
+    order = ">" if mark == BIG_ENDIAN_WAV else "<"
+    chunks = {}
+    if _read_chunk(stream, 8)[4:] != b"WAVE":
         raise ValueError("it is not WAV")
     try:
         while True:
-            name, size = struct.unpack(f"{order}4sI", _take(stream, 8))
+            name, size = struct.unpack(f"{order}4sI", _read_chunk(stream, 8))
             if name == b"data":
                 break
-            chunk = _take(stream, size + size % 2)
+            chunk = _read_chunk(stream, size + size % 2)
             if name in (b"fmt ", b"ds64"):
                 chunks[name] = chunk
         if b"ds64" in chunks:
             size = struct.unpack_from("<QQ", chunks[b"ds64"])[1]
         elif size in UNKNOWN_SIZES:
             size = 0
-        return Pcm(*_format(chunks[b"fmt "], order), size or math.inf)
+        return replace(_parse_format(chunks[b"fmt "], order), size=size or math.inf)
     except (KeyError, struct.error) as error:
         raise ValueError("its WAV header is damaged") from error
 
@@ -99,8 +109,11 @@ def decode_pcm(
     """Float32 (channels, samples) for each `read` of up to `most` samples, after `start`."""
     decoder = av.CodecContext.create(f"pcm_{pcm.encoding}", "r")
     assert isinstance(decoder, av.AudioCodecContext)
-    decoder.sample_rate, decoder.layout = pcm.sample_rate, av.AudioLayout("mono")
-    to_float, held, left = av.AudioResampler("flt"), start, pcm.size
+    decoder.sample_rate = pcm.sample_rate
+    decoder.layout = av.AudioLayout("mono")
+    to_float = av.AudioResampler("flt")
+    held = start
+    left = pcm.size
     while True:
         if whole := len(held) - len(held) % pcm.frame_bytes:
             for frame in decoder.decode(av.Packet(held[:whole])):
@@ -108,14 +121,16 @@ def decode_pcm(
                     yield block.to_ndarray().reshape(-1, pcm.channels).T
         if not (data := read(int(min(left, most * pcm.frame_bytes)))):
             return
-        held, left = held[whole:] + data, left - len(data)
+        held = held[whole:] + data
+        left -= len(data)
 
 
 def encode_pcm(blocks: Iterable[np.ndarray], pcm: Pcm) -> Iterator[bytes]:
     """Each mono float32 block as bytes."""
     encoder = av.CodecContext.create(f"pcm_{pcm.encoding}", "w")
     assert isinstance(encoder, av.AudioCodecContext) and encoder.codec.audio_formats
-    encoder.sample_rate, encoder.layout = pcm.sample_rate, av.AudioLayout("mono")
+    encoder.sample_rate = pcm.sample_rate
+    encoder.layout = av.AudioLayout("mono")
     encoder.format = encoder.codec.audio_formats[0]
     for block in filter(len, blocks):
         frame = av.AudioFrame.from_ndarray(block[None], format="flt", layout="mono")

@@ -1,12 +1,12 @@
 """Audio on standard input and output. Whatever has come is passed on at once."""
 
 from collections.abc import Iterable, Iterator
-from io import BufferedIOBase
+from io import BufferedIOBase, RawIOBase
 from itertools import chain
 
 import numpy as np
 
-from livevc.audio.channels import mix_stream
+from livevc.audio.downmix import Downmix
 from livevc.audio.pcm import WAV_MARKS, Pcm, decode_pcm, encode_pcm, read_wav_header, wav_header
 from livevc.errors import LivevcError
 
@@ -36,12 +36,14 @@ class AudioPipe:
     """WAV, or if no header comes, samples as `raw` describes them."""
 
     def __init__(self, stream: BufferedIOBase, raw: Pcm) -> None:
-        self._stream, self.pcm = stream, raw
+        self._stream = stream
+        self.pcm = raw
         try:
             self._start = stream.read(4)
             self.is_wav = self._start in WAV_MARKS
             if self.is_wav:
-                self.pcm, self._start = read_wav_header(self._start, stream), b""
+                self.pcm = read_wav_header(self._start, stream)
+                self._start = b""
                 return
             self._start += stream.read(4)
             if not self._start:
@@ -55,16 +57,16 @@ class AudioPipe:
         """Mono float32. They can be read once."""
         channels = decode_pcm(self._stream.read1, self.pcm, MOST_SAMPLES, self._start)
         try:
-            yield from mix_stream(channels, self.pcm.sample_rate)
+            yield from Downmix(self.pcm.layout, self.pcm.sample_rate).mix_stream(channels)
         except OSError as error:
             raise _unreadable(error) from error
 
 
 def write_pipe(
-    stream: BufferedIOBase, blocks: Iterable[np.ndarray], sample_rate: int, raw: str | None
+    stream: RawIOBase, blocks: Iterable[np.ndarray], sample_rate: int, raw: str | None
 ) -> None:
     """Write mono float32 blocks as 16-bit WAV, or bare in the encoding `raw`."""
     samples = encode_pcm(blocks, Pcm(raw or Pcm.encoding, sample_rate))
     for data in samples if raw else chain([wav_header(sample_rate)], samples):
-        stream.write(data)
-        stream.flush()
+        while data:
+            data = data[stream.write(data) :]

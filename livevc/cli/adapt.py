@@ -5,7 +5,8 @@ from argparse import Namespace
 
 from livevc.cli.options import announcing_compilation, needing_extra, starting_profile
 from livevc.cli.terminal import progress_bar
-from livevc.files.recordings import adapt_to_files, check_not_input, files_among
+from livevc.files.enrolment import adapt_to_files, files_among
+from livevc.files.single_file import check_not_input
 from livevc.storage import check_writable
 from livevc.stream.adapter import Adapter
 from livevc.voice.catalogue import find_voice, load_voice

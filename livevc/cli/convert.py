@@ -1,7 +1,6 @@
 """`livevc convert`."""
 
 import signal
-import sys
 from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
@@ -11,18 +10,18 @@ from typing import Any
 import numpy as np
 
 from livevc.audio.files import codec_for
+from livevc.cli.convert_pipe import convert_pipe
 from livevc.cli.options import (
     announcing_compilation,
     conversion_options,
     needing_extra,
     starting_profile,
 )
-from livevc.cli.pipes import convert_pipe
-from livevc.cli.terminal import progress_bar
+from livevc.cli.terminal import progress_bar, tell
 from livevc.errors import LivevcError
 from livevc.files.folders import convert_batch, plan_folder
 from livevc.files.offline import convert
-from livevc.files.recordings import check_not_input, convert_file
+from livevc.files.single_file import check_not_input, convert_file
 from livevc.storage import check_writable
 from livevc.voice.catalogue import load_voice
 from livevc.voice.voice import Voice
@@ -69,17 +68,22 @@ def _workers(scheduler: str | None) -> AbstractContextManager[None]:
 
 
 def _convert_folder(arguments: Namespace, voice: Voice, options: dict[str, Any]) -> None:
-    plan = plan_folder(arguments.source, arguments.destination)
-    plan = {source: output for source, output in plan.items() if _is_wanted(output, arguments)}
+    outputs, listing = plan_folder(arguments.source, arguments.destination)
+    plan = {source: output for source, output in outputs.items() if _is_wanted(output, arguments)}
     work = sum(FILE_BYTES + path.stat().st_size for path in plan if path.exists())
     small = len(plan) < 2 or work < WORTH_SHARING_BYTES
     jobs = 1 if small and arguments.jobs < 0 else arguments.jobs
     # This compiles once, not in every process, and refuses options that would fail on every file.
     convert(np.zeros(1, np.float32), 16_000, voice, **options)
     with _workers(arguments.scheduler), progress_bar() as progress:
-        faults = convert_batch(plan, voice, jobs, progress, **options)
+        outcomes = convert_batch(plan, voice, jobs, progress, **options)
+    faults = [outcome.fault for outcome in outcomes if outcome.fault]
+    summary = f"Converted {len(plan) - len(faults)} of {len(outputs)} recordings"
+    if kept := len(outputs) - len(plan):
+        summary += f", and kept the existing output of {kept}"
+    tell(*(outcome.losses for outcome in outcomes))
+    tell(f"{summary}. {listing.describe_passed_over()}".strip(), *faults)
     if faults:
-        sys.stderr.writelines(f"livevc: {' '.join(fault.splitlines())}\n" for fault in faults)
         raise LivevcError(
             f"{len(faults)} of {len(plan)} files were not converted; "
             "put them right, and run again with --skip-existing."
@@ -95,7 +99,8 @@ def _convert_one(arguments: Namespace, voice: Voice, options: dict[str, Any]) ->
             return
     if source and destination:
         with progress_bar() as progress:
-            convert_file(source, destination, voice, progress, **options)
+            losses = convert_file(source, destination, voice, progress, **options)
+        tell(losses)
     else:
         convert_pipe(arguments, voice, options)
 

@@ -3,7 +3,7 @@
 from argparse import Namespace
 
 from livevc.cli.options import announcing_compilation
-from livevc.files.recordings import convert_file
+from livevc.files.single_file import convert_file
 from livevc.storage import cache_folder, shipped_folder
 from livevc.voice.catalogue import find_voice, load_voice
 

@@ -7,6 +7,12 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from livevc.progress import Progress
 
 
+def tell(*messages: str) -> None:
+    """Each message that is not empty, as one line on standard error."""
+    for message in filter(None, messages):
+        print("livevc:", " ".join(message.splitlines()), file=sys.stderr)
+
+
 @contextmanager
 def _bar() -> Iterator[Progress]:
     from rich import progress as bars  # slow to load, and a script has no use for it

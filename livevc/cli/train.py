@@ -7,7 +7,8 @@ from livevc.adaptation import Method
 from livevc.cli.options import announcing_compilation, needing_extra
 from livevc.cli.terminal import progress_bar
 from livevc.errors import LivevcError
-from livevc.files.recordings import check_not_input, files_among
+from livevc.files.enrolment import files_among
+from livevc.files.single_file import check_not_input
 from livevc.progress import Progress
 from livevc.storage import check_writable
 from livevc.voice.voice import About, Voice

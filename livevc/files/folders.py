@@ -1,19 +1,21 @@
 """Converting a folder in several processes, so that no one file or process can lose the rest."""
 
-import os
 import secrets
 import shutil
 import unicodedata
-from collections.abc import Iterator, Mapping
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import BrokenExecutor
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from livevc.audio.files import find_recordings
+from livevc.audio.files import AUDIO_SUFFIXES, list_recordings
+from livevc.audio.listing import Listing
 from livevc.errors import LivevcError
-from livevc.files.recordings import check_not_input, convert_file
+from livevc.files.single_file import check_not_input, convert_file
 from livevc.progress import Progress, each_in_parallel, quiet
+from livevc.storage import real_path, replace_file
 from livevc.voice.voice import Voice
 
 
@@ -26,27 +28,38 @@ class Job(NamedTuple):
     destination: Path
 
 
-def _real(path: Path) -> Path:
-    return Path(os.path.realpath(path))  # Path.resolve raises on a loop of links
+class Outcome(NamedTuple):
+    job: Job
+    fault: str = ""  # why the file was not converted
+    losses: str = ""  # what was missing from one that was
 
 
 def _spelling(path: Path) -> str:
     """Many disks do not tell upper case from lower, or two ways to write an accent."""
-    return unicodedata.normalize("NFC", str(_real(path))).casefold()
+    return unicodedata.normalize("NFC", str(real_path(path))).casefold()
 
 
-def plan_folder(source: Path, destination: Path) -> dict[Path, Path]:
-    """Where each recording in a folder goes: to a WAV file at the same place in `destination`."""
+def _output_names(recordings: Sequence[Path], source: Path, destination: Path) -> dict[Path, Path]:
+    """A video often lies beside its own sound, so talk.mov then becomes talk.mov.wav."""
+    places = {path: destination / path.relative_to(source) for path in recordings}
+    names = {path: place.with_suffix(".wav") for path, place in places.items()}
+    claims = Counter(map(_spelling, names.values()))
+    for path, place in places.items():
+        if claims[_spelling(names[path])] > 1 and path.suffix.lower() not in AUDIO_SUFFIXES:
+            names[path] = place.with_name(f"{place.name}.wav")
+    return names
+
+
+def plan_folder(source: Path, destination: Path) -> tuple[dict[Path, Path], Listing]:
+    """Where each recording in a folder goes: to a WAV file at the same place in `destination`.
+
+    The listing tells what was passed over.
+    """
     if destination.exists() and destination.samefile(source):
         raise LivevcError(f"{destination} is the input; name another folder for the output.")
-    recordings = find_recordings(source)
-    if (outputs := _real(destination)).is_relative_to(_real(source)):
-        inner = source / outputs.relative_to(_real(source))
-        recordings = [path for path in recordings if not path.is_relative_to(inner)]
-    if not recordings:
-        raise LivevcError(f"Every recording lies in {destination}; name another output folder.")
-    plan = {path: destination / path.relative_to(source).with_suffix(".wav") for path in recordings}
-    inputs = {_spelling(path): path for path in recordings}
+    listing = list_recordings(source, destination)
+    plan = _output_names(listing.files, source, destination)
+    inputs = {_spelling(path): path for path in plan}
     folders = {folder: path for path in plan for folder in plan[path].parents}
     claimed = {_spelling(folder): path for folder, path in folders.items()}
     for path, output in plan.items():
@@ -54,55 +67,59 @@ def plan_folder(source: Path, destination: Path) -> dict[Path, Path]:
         check_not_input(output, [path, inputs.get(name, path)])
         if (rival := claimed.setdefault(name, path)) != path:
             raise LivevcError(f"{rival} and {path} both need the name {output}; rename one.")
-    return plan
+    return plan, listing
 
 
-def _attempt(voice: Voice, options: dict[str, Any], job: Job) -> tuple[Job, str | None]:
-    """Convert one file, and say what went wrong, if anything."""
+def _attempt(voice: Voice, options: dict[str, Any], job: Job) -> Outcome:
     try:
-        convert_file(job.source, job.draft, voice, **options)
-        job.draft.replace(job.destination)
+        if job.destination.exists():
+            job.draft.parent.mkdir(0o700, exist_ok=True)  # the old file may be private
+        losses = convert_file(job.source, job.draft, voice, **options)
+        replace_file(job.draft, job.destination)
     except LivevcError as error:
-        return job, str(error).replace(str(job.draft), str(job.destination))
+        return Outcome(job, str(error).replace(str(job.draft), str(job.destination)))
     except Exception as error:
-        return job, f"Cannot convert {job.source} ({type(error).__name__}: {error})."
-    return job, None
+        return Outcome(job, f"Cannot convert {job.source} ({type(error).__name__}: {error}).")
+    return Outcome(job, losses=losses)
 
 
 def _outcomes(
-    work: partial[tuple[Job, str | None]], waiting: list[Job], jobs: int, again: bool = False
-) -> Iterator[tuple[Job, str | None]]:
+    work: Callable[[Job], Outcome], waiting: list[Job], jobs: int, is_retry: bool = False
+) -> Iterator[Outcome]:
     """When a process dies, try the rest in halves, which singles out a file that kills them."""
     left = dict.fromkeys(waiting)
     try:
-        for job, fault in each_in_parallel(work, waiting, jobs, ordered=False):
-            del left[job]
-            yield job, fault
+        for outcome in each_in_parallel(work, waiting, jobs, ordered=False):
+            del left[outcome.job]
+            yield outcome
     except BrokenExecutor:
-        if again and len(waiting) == 1:
-            yield waiting[0], f"Converting {waiting[0].source} killed its process; check the file."
+        if is_retry and len(waiting) == 1:
+            (job,) = waiting
+            yield Outcome(job, f"Converting {job.source} killed its process; check the file.")
             return
         rest = list(left)
         for half in filter(None, (rest[: len(rest) // 2], rest[len(rest) // 2 :])):
-            yield from _outcomes(work, half, jobs, again=True)
+            yield from _outcomes(work, half, jobs, is_retry=True)
 
 
 def convert_batch(
     plan: Mapping[Path, Path], voice: Voice, jobs: int, progress: Progress = quiet, **options: Any
-) -> list[str]:
-    """Convert each source to its destination, and return a line for each one that failed."""
-    drafts, waiting, faults = f".livevc-{secrets.token_hex(6)}", [], []
-    for source, destination in plan.items():
-        output = destination.absolute()
-        waiting.append(Job(source.absolute(), output.parent / drafts / output.name, output))
+) -> list[Outcome]:
+    """Convert each source to its destination. The outcomes are in the order of the sources."""
+    drafts = f".livevc-{secrets.token_hex(6)}"
+    waiting = []
+    for number, (source, destination) in enumerate(plan.items()):
+        draft = real_path(destination).parent / drafts / f"{number}{destination.suffix}"
+        waiting.append(Job(source.absolute(), draft, destination.absolute()))
     progress("Converting", 0.0)
+    finished = []
     outcomes = _outcomes(partial(_attempt, voice, options), waiting, jobs)
     try:
-        for done, (_, fault) in enumerate(outcomes, 1):
-            faults += [fault] if fault else []
-            progress("Converting", done / len(plan))
+        for outcome in outcomes:
+            finished.append(outcome)
+            progress("Converting", len(finished) / len(plan))
     finally:
         del outcomes  # stops the workers, if they are still going, before their drafts are removed
         for folder in {job.draft.parent for job in waiting}:
             shutil.rmtree(folder, ignore_errors=True)
-    return sorted(faults)
+    return sorted(finished)

@@ -10,7 +10,7 @@ from livevc.adaptation import Adapted
 from livevc.adaptation.statistics import Statistics
 from livevc.constants import FEATURES, LAGS, MAPPED
 from livevc.errors import LivevcError
-from livevc.files.recordings import adapt_to_files
+from livevc.files.enrolment import adapt_to_files
 from livevc.mapping.dtw import align, distortion
 from livevc.progress import Progress, track
 from livevc.stream.adapter import Adapter

@@ -12,8 +12,9 @@ from livevc.constants import ANALYSIS_RATE, FRAME_RATE, HOP, NEPERS_PER_DECIBEL,
 from livevc.dsp.analyser import NEPERS_PER_UNIT, new_analyser, observe_recording
 from livevc.dsp.resample import resample
 from livevc.errors import LivevcError
+from livevc.files.enrolment import files_among
 from livevc.files.offline import in_blocks, in_passages
-from livevc.files.recordings import files_among, open_recording
+from livevc.files.single_file import open_recording
 from livevc.progress import Progress, track
 from livevc.stream.pipeline import check_sample_rate
 

@@ -52,17 +52,17 @@ class FileJobs(QObject):
         if self.conversion or not voice:
             return
 
-        def work(progress: Progress) -> None:
+        def work(progress: Progress) -> str:
             self._transport.wait_until_ready(progress)
-            from livevc.files.recordings import convert_file
+            from livevc.files.single_file import convert_file
 
-            convert_file(source, destination, voice, progress, **controls)
+            return convert_file(source, destination, voice, progress, **controls)
 
         self._context.tell("saved", None)
         self.source = source
         self.conversion = self._context.tasks.start_job(
             work,
-            lambda _: self._converted(_saved("the converted file", destination)),
+            lambda losses: self._converted(_saved("the converted file", destination, losses)),
             lambda problem: self._converted(Notice(problem)),
         )
         self.changed.emit()
@@ -78,6 +78,7 @@ class FileJobs(QObject):
         self.changed.emit()
 
 
-def _saved(what: str, path: Path) -> Notice:
+def _saved(what: str, path: Path, warning: str = "") -> Notice:
     show = partial(QDesktopServices.openUrl, QUrl.fromLocalFile(str(path.parent)))
-    return Notice(f"Saved {what} as {path}.", "info", ("Show folder", show))
+    text = f"Saved {what} as {path}. {warning}".strip()
+    return Notice(text, "warning" if warning else "info", ("Show folder", show))

@@ -71,7 +71,7 @@ def warm_up(voice: Voice, compiling: Callable[[], None]) -> None:
 
     with on_compile(compiling):
         from livevc.dsp.resample import resample
-        from livevc.files import recordings  # noqa: F401
+        from livevc.files import single_file  # noqa: F401
         from livevc.files.offline import convert
         from livevc.live import session  # noqa: F401
         from livevc.live.callback import audio_callback

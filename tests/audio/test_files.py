@@ -8,9 +8,11 @@ from scipy.io import wavfile
 
 from livevc import LivevcError
 from livevc.audio import files
-from livevc.audio.channels import mix_block
+from livevc.audio.decoding import Decoder
+from livevc.audio.downmix import Downmix
 from livevc.audio.files import CODECS, find_recordings, read_audio, write_audio
 from livevc.dsp.resample import resample
+from tests.media import encode
 from tests.recordings import wav_bytes
 from tests.signals import decibels
 
@@ -46,7 +48,7 @@ def test_a_failed_write_keeps_the_old_file(tmp_path, demo):
 
 @pytest.mark.parametrize("gains", [(1, 0), (1, -1)])
 def test_an_offset_does_not_hide_a_silent_or_inverted_side(demo, gains):
-    mixed = mix_block(np.outer(gains, demo) + 0.3)
+    mixed = Downmix(av.AudioLayout("stereo"), 16_000).mix_block(np.outer(gains, demo) + 0.3)
     np.testing.assert_allclose(mixed - mixed.mean(), demo - demo.mean(), atol=1e-5)
 
 
@@ -54,7 +56,10 @@ def as_scipy_reads(path):
     rate, samples = wavfile.read(path)
     if samples.dtype.kind != "f":
         samples = samples / 2 ** (8 * samples.itemsize - 1) - (samples.dtype.kind == "u")
-    return mix_block(samples.reshape(len(samples), -1).T), rate
+    channels = samples.reshape(len(samples), -1).T
+    downmix = Downmix(av.AudioLayout(f"{len(channels)} channels"), rate)
+    blocks = np.split(channels, range(files.BLOCK, len(samples), files.BLOCK), axis=1)
+    return np.concatenate([downmix.mix_block(block) for block in blocks]), rate
 
 
 @pytest.mark.parametrize("order", ["le", "be"])
@@ -65,7 +70,7 @@ def test_wav_of_either_byte_order_is_read_as_scipy_reads_it(tmp_path, demo, kind
     found, rate = read_audio(path)
     assert rate == 16_000
     np.testing.assert_allclose(found, as_scipy_reads(path)[0], atol=1e-6)
-    np.testing.assert_allclose(found, 0.75 * demo[:70_000], atol=1e-4)
+    np.testing.assert_allclose(found, 5 / 6 * demo[:70_000], atol=1e-4)
 
 
 @pytest.mark.parametrize(
@@ -84,15 +89,6 @@ def test_a_big_endian_header_that_is_not_understood_is_refused(tmp_path, demo, d
         read_audio(tmp_path / "a.wav")
 
 
-def encode(path, samples, rate, codec, **options):
-    """In stereo, and straight through FFmpeg, as another program would."""
-    with av.open(str(path), "w", container_options=options) as container:
-        stream = container.add_stream(codec, rate, {"strict": "experimental"}, layout="stereo")
-        frame = av.AudioFrame.from_ndarray(np.stack([samples] * 2), format="fltp", layout="stereo")
-        frame.sample_rate, frame.pts = rate, 0
-        container.mux([*stream.encode(frame), *stream.encode(None)])
-
-
 @pytest.mark.parametrize(
     ("name", "codec", "rate", "slack"),
     [
@@ -105,7 +101,7 @@ def encode(path, samples, rate, codec, **options):
 )
 def test_compressed_files_line_up_and_keep_their_length(tmp_path, demo, name, codec, rate, slack):
     samples = resample(demo[:32_001], 16_000, rate)
-    encode(tmp_path / name, samples, rate, codec)
+    encode(tmp_path / name, [{0: demo[:32_001]}], codec, rate, "stereo")
     found, found_rate = read_audio(tmp_path / name)
     assert found_rate == rate
     assert abs(len(found) - len(samples)) <= slack
@@ -117,7 +113,7 @@ def test_a_voice_memo_is_cut_as_apples_tag_says(tmp_path, demo):
         return struct.pack(">I4s", 8 + sum(map(len, parts)), name) + b"".join(parts)
 
     samples, path = resample(demo[:32_001], 16_000, 48_000), tmp_path / "memo.m4a"
-    encode(path, samples, 48_000, "aac", use_editlist="0")
+    encode(path, [{0: demo[:32_001]}], "aac", 48_000, "stereo", use_editlist="0")
     text = f" 00000000 {1024:08X} {-len(samples) % 1024:08X} {len(samples):016X} 00000000"
     tag = box(
         b"----",
@@ -134,7 +130,7 @@ def test_a_voice_memo_is_cut_as_apples_tag_says(tmp_path, demo):
 
 def test_a_stated_length_that_is_far_too_short_is_ignored(tmp_path, demo, monkeypatch):
     write_audio(tmp_path / "a.flac", [demo], 16_000)
-    monkeypatch.setattr(files, "_stated_length", lambda _: files.BLOCK - 100)
+    monkeypatch.setattr(Decoder, "_unpadded_length", lambda *_: files.BLOCK - 100)
     np.testing.assert_allclose(read_audio(tmp_path / "a.flac")[0], demo, atol=1e-4)
 
 

@@ -5,11 +5,13 @@ import shutil
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from livevc.audio.files import find_recordings, read_audio
 from livevc.cli.main import main
 from livevc.files import folders
+from tests.media import encode
 from tests.recordings import wav_bytes
 
 NAMES = ("a.WAV", "日本 語/é b.wav", "deep/er/c.1.wav", "d.wav")
@@ -51,6 +53,53 @@ def test_a_bad_file_is_named_and_a_rerun_does_only_what_is_left(serial, capsys, 
     Path("out/d.wav").write_bytes(b"kept")
     assert main(["convert", "in", "out", "--jobs", jobs, "--skip-existing"]) == 0
     assert files("out") == serial | {"broken.wav": serial["a.wav"], "d.wav": b"kept"}
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs links")
+def test_whatever_converts_alone_converts_and_the_rest_is_counted(serial, capsys, demo):
+    Path("beside").mkdir()
+    for name in ("in/film.mov", "in/d.mkv", "beside/linked.wv"):
+        codec = "wavpack" if name.endswith("wv") else "aac"
+        encode(Path(name), [{0: demo[:16_000]}], codec, picture=codec == "aac")
+    encode(Path("in/mute.mp4"), [], "aac", picture=True)
+    shutil.copy("in/d.wav", "in/memo")
+    for link, target in {"in/link": "beside", "beside/loop": "in", "in/deep/up": "."}.items():
+        Path(link).symlink_to(Path(target).absolute())
+    assert main(["convert", "in", "out"]) == 0
+    summary = capsys.readouterr().err.splitlines()[-1]
+    for part in ("8 of 8", "Passed over 8", "3 hidden", "2 linking back", "3 with no sound"):
+        assert part in summary
+    converted = files("out")
+    assert converted.keys() - serial.keys() == {
+        "film.wav",
+        "d.mkv.wav",
+        "memo.wav",
+        "link",
+        "link/linked.wav",
+    }
+    assert converted["memo.wav"] == converted["d.wav"] == serial["d.wav"]
+    assert np.abs(read_audio(Path("out/film.wav"))[0]).max() > 0.05
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs links")
+def test_an_output_that_is_replaced_keeps_its_link_and_permissions(serial):
+    Path("out").mkdir()
+    Path("private.wav").touch(0o600)
+    Path("out/d.wav").symlink_to("../private.wav")
+    assert main(["convert", "in", "out", "--overwrite"]) == 0
+    assert Path("private.wav").read_bytes() == serial["d.wav"]
+    assert Path("private.wav").stat().st_mode & 0o777 == 0o600
+
+
+@pytest.mark.parametrize("arguments", ["in/cut.flac out.wav", "in out"])
+def test_what_could_not_be_decoded_is_told(tmp_path, monkeypatch, capsys, demo, arguments):
+    monkeypatch.chdir(tmp_path)
+    Path("in").mkdir()
+    source = Path("in/cut.flac")
+    source.write_bytes(encode(source, [{0: demo[:32_000]}], "flac")[:-5_000])
+    assert main(["convert", *arguments.split()]) == 0
+    missing = 2 - len(read_audio(source)[0]) / 16_000
+    assert f"cut.flac: Up to {missing:.2f} s could not be decoded" in capsys.readouterr().err
 
 
 def test_outputs_inside_the_input_folder_are_not_converted_again(serial):

@@ -1,10 +1,12 @@
 """`livevc convert` with `-`."""
 
 import os
+import signal
 import subprocess
 import sys
 import threading
-from contextlib import ExitStack
+import time
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import numpy as np
@@ -62,6 +64,54 @@ def test_output_keeps_up_with_input_and_a_closed_pipe_ends_quietly(speech):
     np.testing.assert_allclose(
         np.frombuffer(out[HEADER:], "<i2") / 32_768, expected[:-delay], atol=1e-4
     )
+
+
+def start(*arguments):
+    """The command, with signals as a terminal leaves them."""
+    program = "import signal, sys; from livevc.cli.main import main; "
+    program += "signal.signal(signal.SIGINT, signal.default_int_handler); "
+    program += "signal.signal(signal.SIGHUP, signal.SIG_DFL); sys.exit(main())"
+    command = [sys.executable, "-c", program, "convert", *map(str, arguments)]
+    return subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.PIPE)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs signals")
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGHUP"])
+def test_a_signal_keeps_what_came_down_a_pipe_that_is_still_open(tmp_path, speech, name):
+    speech = np.tile(speech, 5)
+    expected = livevc.convert(speech, RATE, streaming=True)
+    with start("-", tmp_path / "take.flac") as process:
+        try:
+            # This is far more than a pipe holds, so most of it is converted once it is written.
+            process.stdin.write(wav_bytes(speech, RATE, "f64le", stated=0xFFFFFFFF))
+            process.stdin.flush()
+            process.send_signal(signal.Signals[name])
+            assert process.wait(120) == 130
+            assert b"take.flac" in process.stderr.read()
+        finally:
+            process.kill()
+    assert [path.name for path in tmp_path.iterdir()] == ["take.flac"]
+    kept = read_audio(tmp_path / "take.flac")[0][: -RATE // 10]
+    assert len(kept) > 8 * RATE
+    np.testing.assert_allclose(kept, expected[: len(kept)], atol=1e-4)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs signals")
+def test_an_input_that_waits_for_ever_does_not_outlast_a_signal(tmp_path):
+    os.mkfifo(tmp_path / "never.wav")
+    (tmp_path / "list.ffconcat").write_text("ffconcat version 1.0\nfile never.wav\n")
+    with start(tmp_path / "list.ffconcat", tmp_path / "out.wav") as process, ExitStack() as stack:
+        stack.callback(process.kill)
+        # This opens only once FFmpeg is at the other end.
+        while True:
+            with suppress(OSError):
+                writer = os.open(tmp_path / "never.wav", os.O_WRONLY | os.O_NONBLOCK)
+                stack.callback(os.close, writer)
+                break
+            assert process.poll() is None
+            time.sleep(0.05)
+        process.terminate()
+        assert process.wait(60) == 130
 
 
 def test_raw_samples_come_out_in_their_own_format(run, speech):

@@ -8,7 +8,7 @@ from scipy.signal import spectrogram
 
 from livevc.audio.files import read_audio
 from livevc.dsp.resample import resample
-from livevc.files.recordings import convert_file
+from livevc.files.single_file import convert_file
 from livevc.mapping.dtw import distortion
 from livevc.training.world import analyse
 from tests.recordings import wav_bytes

@@ -10,7 +10,7 @@ from livevc.cli.main import main
 from livevc.constants import FEATURES, LAGS, METHODS
 from livevc.dsp.analyser import new_analyser, observe_recording
 from livevc.evaluation.mcd import score_recordings
-from livevc.files.recordings import adapt_to_files
+from livevc.files.enrolment import adapt_to_files
 from livevc.progress import quiet
 from livevc.stream.adapter import Adapter
 from livevc.stream.front_end import FrontEndRunner, splice

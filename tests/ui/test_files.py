@@ -87,6 +87,18 @@ def test_a_dropped_recording_is_converted_with_the_controls(user, demo, tmp_path
     assert "out.wav" in user.message
 
 
+def test_what_could_not_be_decoded_is_told(user, demo, tmp_path):
+    source = tmp_path / "cut.flac"
+    write_audio(source, [demo[:32_000]], 16_000)
+    source.write_bytes(source.read_bytes()[:-5_000])
+    user.open()
+    user.answer("ask_to_save", tmp_path / "out.wav")
+    user.drop(source)
+    user.settle()
+    missing = 2 - len(read_audio(tmp_path / "out.wav")[0]) / 16_000
+    assert f"{missing:.2f} s could not be decoded" in user.message
+
+
 def test_a_cancelled_or_failed_conversion_leaves_nothing(user, demo, tmp_path):
     write_audio(tmp_path / "long.wav", [np.tile(demo, 60)], 16_000)
     (tmp_path / "notes.mp3").write_text("not audio")
