@@ -17,7 +17,6 @@ from livevc.voice.voice import CUES, Voice
 
 MEMORY_SECONDS = 30.0
 CUE_SECONDS = 15.0
-NEWNESS_SECONDS = 4.0
 # Progress is whole when the updates have shrunk to this share of their largest.
 SETTLED_SHARE = 0.2
 MOVEMENT_SECONDS = 3.0
@@ -81,9 +80,7 @@ class Adapter:
         )
         total = old.seconds + seconds
         cues = old.cues + seconds / min(total, max(seconds, CUE_SECONDS)) * (cues - old.cues)
-        cues[:, -1] = np.exp(-total / NEWNESS_SECONDS), 1
-        # The first update is taken to have slowed already, so that it shows some progress.
-        recent, largest = old.movement if old.seconds else (1.5 * movement, 1.5 * movement)
+        recent, largest = old.movement if old.seconds else (movement, movement)
         recent += min(1, seconds / MOVEMENT_SECONDS) * (movement - recent)
         movements = np.array([recent, max(recent, largest)])
         self.adaptation = Adaptation(heard, cues, total, movements, old.paired)
@@ -91,7 +88,7 @@ class Adapter:
     def status(self) -> AdaptationStatus:
         adaptation, calibration = self.adaptation, self.voice.calibration
         recent, largest = adaptation.movement
-        settled = (1 - recent / (largest + 1e-9)) / (1 - SETTLED_SHARE) if adaptation.seconds else 0
+        settled = (1 - recent / largest) / (1 - SETTLED_SHARE) if largest else 0
         adapted, unadapted = (
             calibration.estimate(cues) if adaptation.seconds else None for cues in adaptation.cues
         )
@@ -109,7 +106,7 @@ class Adapter:
 
 
 def _cues(frames: np.ndarray, posteriors: np.ndarray, log_likelihoods: np.ndarray) -> list[float]:
-    """The CUES of some speech; its newness is filled in later."""
+    """The CUES of some speech."""
     entropy = -np.vdot(posteriors.T, np.log(posteriors.T)) / len(frames)
     over_noise = np.minimum(frames["over_noise"], 8).mean()
     return [np.median(log_likelihoods), entropy, frames["doubt"].mean(), over_noise, 0.0]

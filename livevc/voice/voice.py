@@ -30,7 +30,8 @@ if TYPE_CHECKING:
 
 VERSION = 1
 SUFFIX = ".voice"
-CUES = ("log likelihood", "entropy", "doubt", "speech over noise", "newness")
+# Stored voices and profiles have a fifth column, which measures nothing and is never read.
+CUES = ("log likelihood", "entropy", "doubt", "speech over noise", "unused")
 
 
 @dataclass(frozen=True)
@@ -75,7 +76,7 @@ class Calibration:
         require_shape("the calibration's error", self.error)
 
     def estimate(self, cues: np.ndarray) -> float:
-        return float(self.weights[0] + self.weights[1:] @ cues)
+        return float(self.weights[0] + self.weights[1:-1] @ cues[:-1])
 
 
 def map_sequence(features: np.ndarray, adapted: Adapted, hmm: "Mapper | None") -> np.ndarray:
