@@ -17,7 +17,15 @@ from livevc.constants import (
     RELATIVE_PITCH,
     SPEAKER_PITCH,
 )
-from livevc.dsp.noise import FLOOR, PITCH_BAND, TRACKS, WHOLE, follow_floor, restart_floor
+from livevc.dsp.noise import (
+    FLOOR,
+    PITCH_BAND,
+    TRACKS,
+    WHOLE,
+    follow_floor,
+    is_provisional,
+    restart_floor,
+)
 from livevc.dsp.pitch import PITCH, prepare_pitch, track_pitch
 from livevc.dsp.speaker import (
     SPEAKER,
@@ -37,6 +45,7 @@ NEPERS_PER_UNIT = 4.0  # observations are log powers over this, to be of order o
 VOICED_PERIODICITY = 0.7
 VOICED_OVER_NOISE, SPEECH_OVER_NOISE = 2.0, 1.4  # 9 and 6 dB
 SPEECH_RANGE = 7.0  # 30 dB: the first guess at the speech level is this far over the noise
+QUIET_SPEECH = -10.5  # -45 dB: a stream that starts far under this starts with its noise
 CONFIRMING_FRAMES, TRAILING_FRAMES = 5, 24
 # Only the start of a held note moves the mean pitch, or singing would drift out of tune.
 NOTE_START_FRAMES = 16
@@ -109,7 +118,6 @@ def _follow_speaker(analyser: Structure) -> None:
         or analyser.over_echo < SPEECH_OVER_ECHO
     ):
         analyser.is_speech = confirmed = False
-    analyser.peak = max(analyser.peak - 0.02, analyser.energy)
     if speaker.level_frames == 0:
         speaker.level = max(analyser.peak, analyser.energy - analyser.over_noise + SPEECH_RANGE)
     if analyser.is_speech:
@@ -150,7 +158,12 @@ def observe(analyser: Structure, hop: np.ndarray) -> None:
     copy(analyser.spectrum.bands, analyser.powers)
     analyser.powers[WHOLE] = analyser.energy
     analyser.powers[PITCH_BAND] = np.log(analyser.pitch.power)
-    follow_floor(analyser.floor, analyser.powers, analyser.voiced_run >= CONFIRMING_FRAMES)
+    analyser.peak = max(analyser.peak - 0.02, analyser.energy)
+    level = speaker.level if speaker.level_frames else max(analyser.peak, QUIET_SPEECH)
+    # A hum that is there from the start must not keep the floor under its ceiling.
+    is_hum = analyser.pitch.steady.frames > TOO_STEADY_FRAMES and is_provisional(analyser.floor)
+    voiced = analyser.voiced_run >= CONFIRMING_FRAMES and not is_hum
+    follow_floor(analyser.floor, analyser.powers, voiced, level - SPEECH_RANGE)
     if analyser.pitch.steady.frames == DRONE_FRAMES + 1:
         restart_floor(analyser.floor, analyser.powers)
     # The best quarter of the spectrum decides, so that a hiss is heard over a rumble.

@@ -12,8 +12,8 @@ from livevc.constants import (
     SPEECH,
     VOICING,
 )
-from livevc.dsp.analyser import VOICED_PERIODICITY
-from livevc.dsp.noise import GATE, follow_gate
+from livevc.dsp.analyser import BEYOND_DOUBT, VOICED_PERIODICITY
+from livevc.dsp.noise import CEILING_FRAMES, GATE, follow_gate
 from livevc.native import Structure, floats, kernel, structure
 
 # Every voice speaks at this mean log power, about -22 dB RMS, however loud the microphone is.
@@ -29,6 +29,8 @@ LOWEST_PITCH, HIGHEST_PITCH = 45.0, 1000.0
 SPREAD_RATIOS = (0.9, 1.25)  # near 1, so that a melody keeps its intervals
 OVER_ECHO = (1.1, 2.0)  # from 5 to 9 dB over its expected echo, the input is let through
 LEVEL_KNOWN_FRAMES = 60
+FIRST_OVER_NOISE = 15 * NEPERS_PER_DECIBEL
+FIRST_WORD_RANGE = 6 * NEPERS_PER_DECIBEL
 # A whisper comes out voiced, and has no pitch to follow. Speech has one in most voiced frames.
 WHISPERED_SHARES, WHISPER_FRAMES = (0.65, 0.85), 100
 
@@ -106,6 +108,13 @@ def _choose_energy(
     performer.last_energy = predicted[ENERGY]
     energy = min(predicted[ENERGY] + lead, heard + MOST_OVER_INPUT, LOUDEST)
     presence = _ramp(predicted[SPEECH], -1.0, 1.5)
+    # The encoder may take a stream's first word for noise, having nothing to compare it with.
+    moment = performer.frames - controls.lag
+    is_first_sound = 0 < moment < CEILING_FRAMES and analyser.over_noise > FIRST_OVER_NOISE
+    is_first_vowel = speaker.level_frames < LEVEL_KNOWN_FRAMES and analyser.is_speech
+    if is_first_sound or (is_first_vowel and moment > 0 and analyser.over_noise > BEYOND_DOUBT):
+        energy = max(energy, performer.energies[moment % RECENT] - speaker.level - FIRST_WORD_RANGE)
+        presence = 1.0
     performer.presence = max(presence, 0.85 * performer.presence - 1e-3)
     return energy
 

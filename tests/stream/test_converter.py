@@ -50,6 +50,9 @@ def test_any_block_sizes_give_the_same_samples(cedar, demo, rate, delay, sizes):
 )
 def test_the_stated_delay_is_the_measured_one(cedar, demo, rate, delay, most):
     samples, converter = resample(demo, RATE, rate), livevc.Converter(cedar, rate, delay=delay)
+    converter.process(
+        samples
+    )  # the level rises while it is being learned, which would pass for delay
     measured = loudness_delay(samples, converter.process(samples), rate)
     assert max(measured, converter.delay) <= most
     assert measured == pytest.approx(converter.delay, abs=0.003)
