@@ -3,6 +3,8 @@
 import json
 from dataclasses import asdict, dataclass, field, fields, replace
 from pathlib import Path
+from textwrap import shorten
+from typing import TypeVar
 
 from livevc.errors import LivevcError
 from livevc.storage import atomic_write, check_name, data_folder, locked
@@ -14,6 +16,9 @@ VERSION = 1
 THEMES = ("system", "light", "dark")
 BLOCKS = (0, 64, 128, 256, 512, 1024)
 FIRST_PROFILE = "Me"
+MOST_FAULT_LETTERS = 300
+
+Values = TypeVar("Values", "Settings", Controls)
 
 
 @dataclass
@@ -50,16 +55,40 @@ def settings_path() -> Path:
     return data_folder() / "settings.json"
 
 
-def read_settings(path: Path) -> Settings:
+def _with_usable(defaults: Values, stored: object, where: str, faults: list[str]) -> Values:
+    """`defaults`, with each stored value that it accepts. The others are added to `faults`."""
+    if not isinstance(stored, dict):
+        faults.append(f"{where}: {json.dumps(stored)}")
+        return defaults
+    for name, value in stored.items():
+        try:
+            defaults = replace(defaults, **{name: value})
+        except (ValueError, TypeError):
+            faults.append(f"{where} {name}: {json.dumps(value, ensure_ascii=False)}".strip())
+    return defaults
+
+
+def read_settings(path: Path) -> tuple[Settings, list[str]]:
+    """The settings, and the values in the file that could not be used."""
     # Given bytes, json takes UTF-8, UTF-16 and their byte order marks.
     stored = json.loads(path.read_bytes())
-    if stored.get("version", VERSION) > VERSION:
+    if not isinstance(stored, dict):
+        raise ValueError("they are not a JSON object")
+    faults: list[str] = []
+    version = stored.pop("version", VERSION)
+    if not isinstance(version, int | float):
+        faults.append(f"version: {json.dumps(version)}")
+    elif version > VERSION:
         raise ValueError("they are from a newer livevc")
+    by_voice = stored.pop("controls", {})
+    if not isinstance(by_voice, dict):
+        faults.append(f"controls: {json.dumps(by_voice)}")
+        by_voice = {}
     known = {each.name: stored[each.name] for each in fields(Settings) if each.name in stored}
-    known["controls"] = {
-        voice: Controls(**values) for voice, values in stored.get("controls", {}).items()
-    }
-    return Settings(**known)
+    settings = _with_usable(Settings(), known, "", faults)
+    for voice, values in by_voice.items():
+        settings.controls[voice] = _with_usable(Controls(), values, voice, faults)
+    return settings, faults
 
 
 def save_changes(before: Settings, after: Settings) -> None:
@@ -75,15 +104,24 @@ def save_changes(before: Settings, after: Settings) -> None:
 
 
 def load_settings() -> tuple[Settings, str | None]:
-    """The settings, and what the user should know if they had to be started afresh."""
+    """The settings, and what the user should know if any of them had to be reset."""
     try:
-        return read_settings(settings_path()), None
+        settings, faults = read_settings(settings_path())
     except (FileNotFoundError, NotADirectoryError):
         return Settings(), None
-    except (OSError, ValueError, TypeError, AttributeError, RecursionError) as error:
-        problem = f"The settings could not be read ({str(error).rstrip('.')})."
+    except (OSError, ValueError, RecursionError) as error:
+        settings, faults = Settings(), []
+        cause = str(error).rstrip(".")
+        problem = f"The settings could not be read ({cause}). Check your devices and controls."
+    else:
+        if not faults:
+            return settings, None
+        listed = shorten("; ".join(faults), MOST_FAULT_LETTERS, placeholder="…")
+        problem = f"Only these settings were reset, as they cannot be used: {listed}."
     try:
-        kept = set_aside(settings_path())
+        problem += f" The old file is kept as {set_aside(settings_path())}."
+        if faults:
+            settings.save()
     except LivevcError as error:
-        return Settings(), f"{problem} {error}"
-    return Settings(), f"{problem} Check your devices and controls; the old file is kept as {kept}."
+        problem += f" {error}"
+    return settings, problem

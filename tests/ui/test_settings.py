@@ -1,3 +1,4 @@
+import json
 from dataclasses import replace
 
 import pytest
@@ -27,13 +28,6 @@ def test_the_file_is_ascii_so_that_any_code_page_keeps_it():
         "",
         "[]",
         '{"version": 99}',
-        '{"voice": 3}',
-        '{"theme": "pink"}',
-        '{"block": 7}',
-        '{"profile": "../me"}',
-        '{"controls": {"oak": {"pitch": 99}}}',
-        '{"controls": {"oak": {"pitch": NaN}}}',
-        '{"controls": {"oak": {"bypass": true}}}',
     ],
 )
 def test_what_cannot_be_read_is_kept_each_time(text, home):
@@ -43,6 +37,39 @@ def test_what_cannot_be_read_is_kept_each_time(text, home):
         settings, problem = load_settings()
         assert settings == Settings() and "damaged-" in problem
     assert [path.read_text() for path in home.iterdir()] == [text, text]
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("voice", 3),
+        ("theme", "pink"),
+        ("block", 7),
+        ("profile", "../me"),
+        ("controls", []),
+        ("version", "one"),
+    ],
+)
+def test_one_bad_setting_resets_only_itself(name, value, home):
+    CHOSEN.save()
+    text = json.dumps(json.loads(settings_path().read_bytes()) | {name: value})
+    settings_path().write_text(text)
+    default = {} if name == "version" else {name: getattr(Settings(), name)}
+    settings, problem = load_settings()
+    assert settings == replace(CHOSEN, **default) and name in problem
+    assert (home / "settings.json.damaged-1").read_text() == text
+    assert load_settings() == (settings, None)
+
+
+@pytest.mark.parametrize("bad", ['"pitch": 30', '"pitch": NaN', '"pitch": "2"', '"bypass": true'])
+def test_one_bad_control_resets_only_itself(bad, home):
+    home.mkdir()
+    settings_path().write_text(
+        f'{{"virtual_mic": true, "controls": {{"oak": {{{bad}, "gate": 9}}}}}}'
+    )
+    settings, problem = load_settings()
+    assert settings == Settings(virtual_mic=True, controls={"oak": Controls(gate=9)})
+    assert "oak " + bad.replace('"', "", 2) in problem
 
 
 def test_two_copies_keep_each_others_changes():
