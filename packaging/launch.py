@@ -27,7 +27,10 @@ TO_RUN = (
     "libxcb-render-util0 libxcb-shape0 fonts-dejavu-core"
 )
 # WORLD is built from source; the rest are virtual devices, a virtual screen and a pipe's ends.
-TO_TEST = "g++ python3-dev pulseaudio pulseaudio-utils jackd2 xvfb xauth sox"
+TO_TEST = (
+    "pipewire pipewire-pulse wireplumber dbus-daemon "
+    "g++ python3-dev pulseaudio pulseaudio-utils jackd2 xvfb xauth sox"
+)
 CHECKS = (
     ["ruff", "check"],
     ["ruff", "format", "--check"],

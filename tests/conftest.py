@@ -52,12 +52,26 @@ def demo():
     return read_speech(shipped_folder("assets") / "demo.ogg")
 
 
+@pytest.fixture(scope="session")
+def high_speech(demo):
+    """At the sound servers' rate, and high enough to tell from cedar."""
+    return resample(demo[:70_000], 16_000 * 1.2, sound_servers.RATE)
+
+
 @pytest.fixture
 def pulse():
     """The environment for a program that is to use a virtual microphone and output."""
     need(shutil.which("pulseaudio") and shutil.which("parec"), "PulseAudio")
     with sound_servers.pulseaudio() as env:
         yield env
+
+
+@pytest.fixture
+def pipewire():
+    programs = ("pipewire", "pipewire-pulse", "wireplumber", "dbus-daemon", "pactl")
+    need(all(map(shutil.which, programs)), "PipeWire")
+    with sound_servers.PipeWire() as server:
+        yield server
 
 
 @pytest.fixture(scope="session")

@@ -1,10 +1,12 @@
-"""Private PulseAudio and JACK servers with virtual devices, for tests and benchmarks."""
+"""Private PulseAudio, PipeWire and JACK servers with virtual devices, for tests and benchmarks."""
 
 import os
+import socket
+import struct
 import subprocess
 import tempfile
 import time
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -64,6 +66,77 @@ def pulseaudio(folder=None):
                 lambda: b"speaker" in subprocess.run(sinks, env=env, capture_output=True).stdout
             )
             yield env
+
+
+def server_pid(env):
+    """Of the server behind a PULSE_SERVER socket."""
+    with socket.socket(socket.AF_UNIX) as connection:
+        connection.connect(env["PULSE_SERVER"].removeprefix("unix:"))
+        return struct.unpack(
+            "3i", connection.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12)
+        )[0]
+
+
+class PipeWire:
+    """A server with a microphone, "mic", and an output, "speaker". Use it in a `with` block."""
+
+    def __enter__(self):
+        with ExitStack() as stack:
+            folder = stack.enter_context(tempfile.TemporaryDirectory())
+            inherited = {
+                k: v for k, v in os.environ.items() if not k.startswith(("PULSE_", "PIPEWIRE_"))
+            }
+            self.env = inherited | {
+                "XDG_RUNTIME_DIR": folder,
+                "PULSE_SERVER": f"unix:{folder}/pulse/native",
+                "DBUS_SESSION_BUS_ADDRESS": f"unix:path={folder}/bus",
+            }
+            self._private = self.env | {"XDG_STATE_HOME": folder, "XDG_CONFIG_HOME": folder}
+            address = self.env["DBUS_SESSION_BUS_ADDRESS"]
+            self._start(stack, "dbus-daemon", "--session", "--nofork", f"--address={address}")
+            wait_until(Path(folder, "bus").exists)
+            self._daemon = stack.enter_context(ExitStack())
+            self._pulse_layer = stack.enter_context(ExitStack())
+            self.restart()
+            self._stack = stack.pop_all()
+        return self
+
+    def __exit__(self, *_exception):
+        self._stack.close()
+
+    def _start(self, stack, *command):
+        stack.enter_context(running(command, self._private, stderr=subprocess.DEVNULL))
+
+    def _succeeds(self, *command):
+        return not subprocess.run(command, env=self.env, capture_output=True).returncode
+
+    def restart(self):
+        self._pulse_layer.close()
+        self._daemon.close()
+        self._start(self._daemon, "pipewire")
+        wait_until(lambda: self._succeeds("pw-cli", "info", "0"))
+        for name, kind in (("mic", "Source/Virtual"), ("speaker", "Sink")):
+            node = (
+                f"{{ factory.name=support.null-audio-sink node.name={name} node.description={name} "
+                f"media.class=Audio/{kind} audio.position=[MONO] object.linger=true "
+                "priority.session=1000 }"
+            )
+            assert self._succeeds("pw-cli", "create-node", "adapter", node)
+        self._start(self._daemon, "wireplumber")
+        self.restart_pulse_layer()
+
+    def restart_pulse_layer(self):
+        self._pulse_layer.close()
+        self._start(self._pulse_layer, "pipewire-pulse")
+        wait_until(lambda: self._succeeds("pactl", "get-sink-volume", "speaker"))
+        wait_until(lambda: pactl(self.env, "get-default-sink") == "speaker")
+
+
+def recorded_sources(env, mark):
+    """The names of the sources of those capture streams whose description holds `mark`."""
+    streams = pactl(env, "list", "source-outputs").split("Source Output #")
+    sources = dict(line.split()[:2] for line in pactl(env, "list", "short", "sources").splitlines())
+    return [sources.get(each.split("Source: ")[1].split()[0]) for each in streams if mark in each]
 
 
 def pactl(env, *words):

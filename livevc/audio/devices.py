@@ -10,7 +10,9 @@ from livevc.constants import HIGHEST_RATE, MOST_INPUTS
 from livevc.errors import LivevcError
 
 SERVER = "sound server"
-VIRTUAL_SINK, VIRTUAL_SOURCE = "livevc_output", "livevc_microphone"
+VIRTUAL_SINK = "livevc_output"
+VIRTUAL_SOURCE = "livevc_microphone"
+FALLBACK_SINK = "livevc_fallback"
 # ALSA's ways into a sound server. The first two can be told which of its devices to use.
 BRIDGES = ("pulse", "pipewire", "default")
 USUAL_RATES = (48_000, 44_100, 32_000, 16_000, 96_000, 88_200, 24_000, 22_050, 8_000)
@@ -73,7 +75,8 @@ class Device:
 
 def _portaudio_devices() -> list[Device]:
     with portaudio() as library:
-        apis, defaults = library.query_hostapis(), list(library.default.device)
+        apis = library.query_hostapis()
+        defaults = list(library.default.device)
         listed = library.query_devices()
     # Windows defaults to MME, which adds about 90 ms each way.
     for api in apis:
@@ -112,11 +115,11 @@ def list_devices() -> list[Device]:
     if not bridges:
         return devices
     endpoints = [each for each in list_endpoints() if not each.is_monitor]
+    endpoints = [each for each in endpoints if each.route != FALLBACK_SINK]
     namesakes = Counter((each.description, each.direction) for each in endpoints)
     for each in endpoints:
-        name = each.description + f" ({each.route})" * (
-            namesakes[each.description, each.direction] > 1
-        )
+        is_unique = namesakes[each.description, each.direction] == 1
+        name = each.description if is_unique else f"{each.description} ({each.route})"
         listed = replace(bridges[0], index=len(devices), name=name, host_api=SERVER)
         devices.append(replace(_behind(listed, each), default_input=False, default_output=False))
     return devices
@@ -154,7 +157,8 @@ def _pin_microphone(bridge: Device) -> Device:
     """The bridge, fixed on the server's default microphone as it is now."""
     sources = [each for each in list_endpoints() if each.direction == "input"]
     chosen = [each for each in sources if each.is_default]
-    if chosen and chosen[0].route in (VIRTUAL_SOURCE, f"{VIRTUAL_SINK}.monitor"):
+    own = (VIRTUAL_SOURCE, f"{VIRTUAL_SINK}.monitor", f"{FALLBACK_SINK}.monitor")
+    if chosen and chosen[0].route in own:
         chosen = [each for each in sources if not each.is_monitor and each.route != VIRTUAL_SOURCE]
         if len(chosen) != 1:
             raise LivevcError(
@@ -165,7 +169,8 @@ def _pin_microphone(bridge: Device) -> Device:
 
 def find_device(wanted: str | int | None, direction: Direction) -> Device:
     """A device by its number, label, name or a part of its name. None is the default."""
-    usable, kind = devices_for(direction), "microphone" if direction == "input" else "output device"
+    usable = devices_for(direction)
+    kind = "microphone" if direction == "input" else "output device"
     if wanted is None and not usable:
         raise LivevcError(f"No {kind} was found; connect one and try again.")
     device = usable[0] if wanted is None else _match(wanted, usable, kind)

@@ -1,11 +1,12 @@
 """PortAudio itself: loading it, starting it again, and leaving it when a device hangs in it."""
 
 import atexit
-import queue
+import ctypes
 import shutil
 import tempfile
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, wait
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
@@ -14,13 +15,13 @@ from typing import Any
 
 from livevc.errors import LivevcError
 
-STARTING_SECONDS, CLOSING_SECONDS = 5.0, 2.0
+STARTING_SECONDS = 5.0
+CLOSING_SECONDS = 2.0
 WAITING_SECONDS = 10.0
 
 # PortAudio is not thread-safe.
 _lock = threading.RLock()
-_open_streams: set[Any] = set()
-_abandoned: list[Any] = []
+_open_streams: dict[Any, object] = {}  # each with the memory that its callback uses
 
 
 @cache
@@ -58,9 +59,20 @@ def _can_stop(library: ModuleType) -> bool:
     return True
 
 
+def _abandon(library: Any) -> None:
+    """Keep this PortAudio and its streams' memory for good, as its threads may still run.
+
+    Even at its exit, Python would otherwise unload the library from under them.
+    """
+    kept = (library._lib, dict(_open_streams))
+    ctypes.pythonapi.Py_IncRef(ctypes.py_object(kept))
+
+
 def _leave(library: ModuleType) -> None:
     if _lock.acquire(blocking=False) and not _open_streams and _can_stop(library):
         library._exit_handler()
+    else:
+        _abandon(library)
 
 
 def _library_file(name: str) -> Path:
@@ -73,11 +85,12 @@ def _library_file(name: str) -> Path:
 
 def _load_afresh(library: Any) -> None:
     """Leave a PortAudio that cannot be stopped as it is, and load a separate copy of it."""
-    _abandoned.append(library._lib)
+    _abandon(library)
     _open_streams.clear()
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         copy = shutil.copy(_library_file(library._libname), Path(folder, "portaudio.dll"))
-        library._lib, library._initialized = library._ffi.dlopen(str(copy)), 0
+        library._lib = library._ffi.dlopen(str(copy))
+        library._initialized = 0
     library._initialize()
 
 
@@ -106,31 +119,42 @@ def open_stream(kind: str, callback: int, userdata: int, **settings: Any) -> Any
             userdata=library._ffi.cast("void*", userdata),
             **settings,
         )
-        _open_streams.add(stream)
+        _open_streams[stream] = None
         return stream
 
 
-def start_stream(stream: Any, memory: object) -> None:
-    """Start it or close it, and always return: through a busy sound server, starting can hang."""
-    with portaudio() as library:
-        outcome: queue.SimpleQueue[Exception | None] = queue.SimpleQueue()
+def _finishes_within(seconds: float, call: Callable[[], object]) -> bool:
+    """Whether `call` returned in time. It raises as `call` does, and replaces a hung PortAudio."""
+    outcome: Future[object] = Future()
 
-        def start() -> None:
-            try:
-                outcome.put(stream.start())
-            except library.PortAudioError as error:
-                outcome.put(error)
-
-        threading.Thread(target=start, daemon=True).start()
+    def attempt() -> None:
         try:
-            error = outcome.get(timeout=STARTING_SECONDS)
-        except queue.Empty:
-            _abandoned.append(memory)
-            _load_afresh(library)
-            raise library.PortAudioError("it does not start") from None
-        if error:
-            close_stream(stream, memory)
-            raise error
+            outcome.set_result(call())
+        except Exception as error:
+            outcome.set_exception(error)
+
+    threading.Thread(target=attempt, daemon=True).start()
+    if wait([outcome], seconds).done:
+        outcome.result()
+        return True
+    _load_afresh(_sounddevice())
+    return False
+
+
+def start_stream(stream: Any, memory: object) -> None:
+    """Start it or close it: through a busy sound server, starting can hang.
+
+    The callback's `memory` is kept until the stream has closed, or for good if it will not.
+    """
+    with portaudio() as library:
+        _open_streams[stream] = memory
+        try:
+            started = _finishes_within(STARTING_SECONDS, stream.start)
+        except library.PortAudioError:
+            close_stream(stream)
+            raise
+        if not started:
+            raise library.PortAudioError("it does not start")
 
 
 def is_open(stream: Any) -> bool:
@@ -138,15 +162,8 @@ def is_open(stream: Any) -> bool:
     return stream in _open_streams
 
 
-def close_stream(stream: Any, memory: object) -> None:
-    """Always returns. If the device will not let go, the callback's `memory` is kept for good."""
-    with portaudio() as library:
-        if is_open(stream):
-            closing = threading.Thread(target=stream.close, daemon=True)
-            closing.start()
-            closing.join(CLOSING_SECONDS)
-            if not closing.is_alive():
-                _open_streams.remove(stream)
-                return
-            _load_afresh(library)
-        _abandoned.append(memory)
+def close_stream(stream: Any) -> None:
+    """Close it, or leave it behind if the device will not let go."""
+    with portaudio():
+        if is_open(stream) and _finishes_within(CLOSING_SECONDS, stream.close):
+            del _open_streams[stream]

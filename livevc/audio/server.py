@@ -27,6 +27,18 @@ class Endpoint:
     is_monitor: bool  # it carries what an output plays
 
 
+@dataclass(frozen=True)
+class CaptureStream:
+    """A stream through which another program records a source."""
+
+    index: int
+    program: str
+    process: str
+    title: str
+    route: str
+    source_description: str
+
+
 def _connect() -> Any:
     if sys.platform != "linux":
         raise LivevcError(NO_SERVER)
@@ -78,13 +90,10 @@ def list_endpoints() -> list[Endpoint]:
     """None, where no server runs."""
     with suppress(LivevcError), sound_server() as pulse:
         defaults = pulse.server_info()
-        return [
-            *(
-                _endpoint(each, "input", defaults.default_source_name)
-                for each in pulse.source_list()
-            ),
-            *(_endpoint(each, "output", defaults.default_sink_name) for each in pulse.sink_list()),
-        ]
+        source, sink = defaults.default_source_name, defaults.default_sink_name
+        inputs = [_endpoint(each, "input", source) for each in pulse.source_list()]
+        outputs = [_endpoint(each, "output", sink) for each in pulse.sink_list()]
+        return inputs + outputs
     return []
 
 
@@ -112,10 +121,11 @@ def routing(direction: Direction, route: str, tag: str) -> Iterator[None]:
 
 
 class Watch:
-    """Where the server has put our streams. It moves them, unasked, when their device goes."""
+    """Where the server has put streams. It moves them, unasked, when their device goes."""
 
     def __init__(self) -> None:
-        self._pulse, self._news = _connect(), False
+        self._pulse = _connect()
+        self._news = False
         self._pulse.event_callback = self._note
         with _refusals():
             self._pulse.event_mask_set("source", "sink", "source_output", "sink_input")
@@ -131,22 +141,60 @@ class Watch:
         if not self._news:
             with _refusals():
                 self._pulse.event_listen(seconds)
-        news, self._news = self._news, False
+        news = self._news
+        self._news = False
         return news
 
-    def look(self) -> tuple[dict[str, str], set[str]]:
+    def own_routes(self) -> tuple[dict[str, str], set[str]]:
         """Each tagged stream's route, and every route that there is."""
         with _refusals():
-            recording, playing = self._pulse.source_output_list(), self._pulse.sink_input_list()
+            recording = self._pulse.source_output_list()
+            playing = self._pulse.sink_input_list()
             sources = {each.index: each.name for each in self._pulse.source_list()}
             sinks = {each.index: each.name for each in self._pulse.sink_list()}
         places = [(each, sources.get(each.source)) for each in recording]
         places += [(each, sinks.get(each.sink)) for each in playing]
-        routes = {each.proplist[TAG]: route for each, route in places if TAG in each.proplist}
-        return {tag: route for tag, route in routes.items() if route}, {
-            *sources.values(),
-            *sinks.values(),
+        routes = {
+            each.proplist[TAG]: route for each, route in places if route and TAG in each.proplist
         }
+        return routes, {*sources.values(), *sinks.values()}
+
+    def capture_streams(self) -> list[CaptureStream]:
+        """Those of other programs, less the level meters that a mixer puts on every source."""
+        with _refusals():
+            streams = self._pulse.source_output_list()
+            clients = {each.index: each.proplist for each in self._pulse.client_list()}
+            sources = {each.index: each for each in self._pulse.source_list()}
+        found = []
+        for stream in streams:
+            properties = clients.get(stream.client, {}) | stream.proplist
+            is_meter = stream.resample_method == "peaks" or "resample.peaks" in properties
+            if stream.source in sources and not is_meter and TAG not in properties:
+                found.append(
+                    CaptureStream(
+                        index=stream.index,
+                        program=properties.get("application.name", "a program"),
+                        process=properties.get("application.process.id", ""),
+                        title=properties.get("media.name", ""),
+                        route=sources[stream.source].name,
+                        source_description=sources[stream.source].description,
+                    )
+                )
+        return found
+
+    def source_index(self, route: str) -> int | None:
+        with _refusals():
+            sources = self._pulse.source_list()
+        return next((each.index for each in sources if each.name == route), None)
+
+    def move_capture(self, stream: CaptureStream, route: str) -> bool:
+        """False if the stream or the source has gone, or the stream's program forbids it."""
+        index = self.source_index(route)
+        with suppress(LivevcError), _refusals():
+            if index is not None:
+                self._pulse.source_output_move(stream.index, index)
+                return True
+        return False
 
     def close(self) -> None:
         self._pulse.close()

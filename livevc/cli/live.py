@@ -1,7 +1,7 @@
 """`livevc live`."""
 
+import errno
 import json
-import signal
 import sys
 import threading
 import time
@@ -13,18 +13,31 @@ from pathlib import Path
 from livevc.cli.options import announcing_compilation, conversion_options, starting_profile
 from livevc.errors import LivevcError
 from livevc.live.messages import DEAF, FEEDBACK
-from livevc.live.remote import State, obey, taking_orders
+from livevc.live.remote import Command, State, serving_commands, state_after
 from livevc.live.session import LiveSession, LiveStatus
+from livevc.live.signals import on_quit_signal
 from livevc.storage import check_writable
 from livevc.voice.catalogue import load_voice, voice_files
 from livevc.voice.profile import find_profile
 from livevc.voice.profile_store import SAVE_SECONDS, ProfileFile
 
 POLL_SECONDS = 0.05
+TROUBLES = ("waiting_for", "feedback", "adapter_fault", "alarm")
 
 
 def _say(text: str) -> None:
-    print(text, file=sys.stderr, flush=True)
+    # Losing the terminal must not lose the profile.
+    with suppress(OSError):
+        print(text, file=sys.stderr, flush=True)
+
+
+def _report(line: str, end: str) -> None:
+    try:
+        print(line, end=end, flush=True)
+    except OSError as error:
+        # The terminal was closed. If that was meant to end livevc, a signal comes too.
+        if error.errno != errno.EIO:
+            raise
 
 
 def _as_json(status: LiveStatus) -> str:
@@ -40,9 +53,7 @@ def _as_json(status: LiveStatus) -> str:
         "dropouts": status.dropouts,
     }
     figures = {name: value and round(value, 4) for name, value in values.items()}
-    troubles = {
-        name: getattr(status, name) for name in ("waiting_for", "feedback", "adapter_fault")
-    }
+    troubles = {name: getattr(status, name) for name in TROUBLES}
     return json.dumps(figures | troubles)
 
 
@@ -57,6 +68,12 @@ def _as_text(status: LiveStatus) -> str:
 
 
 def _say_what_changed(before: LiveStatus, status: LiveStatus) -> None:
+    if status.alarm != before.alarm:
+        _say(
+            f"ALARM. {status.alarm}"
+            if status.alarm
+            else "That program has left your real microphone."
+        )
     if status.waiting_for != before.waiting_for:
         lost = f"{status.waiting_for} Waiting for it to return; Ctrl-C stops."
         _say(lost if status.waiting_for else "The sound devices are back.")
@@ -72,11 +89,17 @@ def _watch(
     session: LiveSession, arguments: Namespace, stop: threading.Event, save: Callable[[], None]
 ) -> None:
     """Report once a second, of audio or of waiting for a device, until it is time to stop."""
-    in_place, reported = sys.stdout.isatty() and not arguments.json, 0
-    status, waited, looked = session.status, 0.0, time.monotonic()
+    in_place = bool(sys.stdout and sys.stdout.isatty()) and not arguments.json
+    reported = 0
+    waited = 0.0
+    status = session.status
+    polled_at = time.monotonic()
     while not stop.wait(POLL_SECONDS):
-        before, status, then, looked = status, session.status, looked, time.monotonic()
-        waited += (looked - then) * (bool(status.waiting_for) and status.seconds == before.seconds)
+        before, status = status, session.status
+        now = time.monotonic()
+        if status.waiting_for and status.seconds == before.seconds:
+            waited += now - polled_at
+        polled_at = now
         seconds = status.seconds + waited
         _say_what_changed(before, status)
         lost = bool(status.waiting_for and not before.waiting_for)
@@ -89,26 +112,27 @@ def _watch(
         if int(seconds) > reported:
             reported = int(seconds)
             line = _as_json(status) if arguments.json else _as_text(status)
-            print(f"{line:79}" if in_place else line, end="\r" if in_place else "\n", flush=True)
+            _report(f"{line:79}" if in_place else line, end="\r" if in_place else "\n")
         if arguments.seconds is not None and seconds >= arguments.seconds:
             break
     if in_place:
-        print()
+        _report("", end="\n")
 
 
-class _Orders:
-    """Carries out `livevc control`'s orders."""
+class _CommandHandler:
+    """Carries out `livevc control`'s commands."""
 
     def __init__(self, session: LiveSession, voice: str) -> None:
-        self._session, self._state = session, State(voice, muted=False, bypassed=False)
+        self._session = session
+        self._state = State(voice, muted=False, bypassed=False)
 
-    def __call__(self, order: str, value: str | None) -> State:
+    def __call__(self, command: Command) -> State:
         voices = {}
-        for name in voice_files() if order in ("next", "previous", "voice") else ():
+        for name in voice_files() if command.name in ("next", "previous", "voice") else ():
             with suppress(LivevcError):
                 voices[name] = load_voice(name)
         live = [name for name, voice in voices.items() if not voice.files_only]
-        state = obey(self._state, live, order, value)
+        state = state_after(command, self._state, live)
         if state.voice != self._state.voice:
             self._session.set_voice(voices[state.voice])
         self._session.set_mute(state.muted)
@@ -116,7 +140,7 @@ class _Orders:
         if state.bypassed != self._state.bypassed:
             _say("BYPASS: your real voice is going out." if state.bypassed else "Bypass is off.")
         self._state = state
-        return state
+        return state.with_alarm_of(self._session.listeners)
 
 
 def _greeting(session: LiveSession) -> str:
@@ -131,7 +155,8 @@ def run(arguments: Namespace) -> None:
     if path:
         check_writable(path, overwrite=True)
     profile = starting_profile(path if path and path.exists() else None)
-    file, stop = ProfileFile(path, profile) if path else None, threading.Event()
+    file = ProfileFile(path, profile) if path else None
+    stop = threading.Event()
 
     def save() -> None:
         if file:
@@ -150,11 +175,10 @@ def run(arguments: Namespace) -> None:
             **conversion_options(arguments),
         )
         with session:
-            for number in (signal.SIGINT, signal.SIGTERM):
-                stack.callback(signal.signal, number, signal.signal(number, lambda *_: stop.set()))
+            stack.enter_context(on_quit_signal(stop.set))
             stack.callback(save)
             try:
-                stack.enter_context(taking_orders(_Orders(session, arguments.voice)))
+                stack.enter_context(serving_commands(_CommandHandler(session, arguments.voice)))
             except LivevcError as error:
                 _say(f"`livevc control` will not work. {error}")
             _say(_greeting(session))

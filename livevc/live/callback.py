@@ -66,7 +66,8 @@ def clock_address() -> int:
 def _lead(
     port: Structure, rings: Structure, microphone: np.ndarray, out: np.ndarray, now: int
 ) -> None:
-    heard, done = port.mono[: len(out)], rings.heard.written[0]
+    heard = port.mono[: len(out)]
+    done = rings.heard.written[0]
     if port.clip:
         fill(heard, 0.0)
         copy(floats_at(port.clip, port.clip_samples)[done : done + len(out)], heard)
@@ -81,7 +82,9 @@ def _on_audio(
     incoming: Any, outgoing: Any, count: Any, _time: Any, flags: Any, userdata: Any
 ) -> int:
     port = structure_at(userdata, PORT)
-    rings, total, inputs = structure_at(port.rings, RINGS), np.int64(count), port.inputs.channels
+    rings = structure_at(port.rings, RINGS)
+    total = np.int64(count)
+    inputs = port.inputs.channels
     microphone = floats_at(incoming, total * inputs)
     output = floats_at(outgoing, total * port.outputs)
     fill(output, 0.0)

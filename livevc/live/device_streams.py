@@ -15,9 +15,9 @@ from livevc.live.rings import prepare_follower
 from livevc.native import Structure, address, allocate
 from livevc.stream.pipeline import Pipeline
 
-# These are counted in looks, not by the clock, which runs on while the program is stopped.
-STALLED_LOOKS = 15
-WAKING_LOOKS = 45  # more for the first callback, which a sleeping device is slow to give
+# These are counted in checks, not by the clock, which runs on while the program is stopped.
+STALLED_CHECKS = 15
+WAKING_CHECKS = 45  # more for the first callback, which a sleeping device is slow to give
 
 
 @dataclass(frozen=True)
@@ -34,19 +34,24 @@ class Stream:
     """The stream that `leads` runs the engine. Any other plays what that one converted."""
 
     def __init__(self, wiring: Wiring, sides: dict[Direction, Device], leads: bool) -> None:
-        self.sides, self.tag, self._wiring = sides, secrets.token_hex(8), wiring
+        self.sides = sides
+        self.tag = secrets.token_hex(8)
+        self._wiring = wiring
+        self._callback = audio_callback()  # its code must last as long as the stream
         self._port = port = allocate(PORT)
-        self._seen, self._still, rate = 0, -WAKING_LOOKS, wiring.pipeline.sample_rate
+        self._samples_seen = 0
+        self._stalled_checks = -WAKING_CHECKS
+        rate = wiring.pipeline.sample_rate
         channels = {side: device.channels(side) for side, device in sides.items()}
-        port["inputs"]["channels"], port["outputs"] = (
-            channels.get("input", 0),
-            channels.get("output", 0),
-        )
-        port["rings"], port["clock"] = address(wiring.rings), clock_address()
+        port["inputs"]["channels"] = channels.get("input", 0)
+        port["outputs"] = channels.get("output", 0)
+        port["rings"] = address(wiring.rings)
+        port["clock"] = clock_address()
         if leads:
             port["engine"] = wiring.pipeline.address
             if wiring.clip is not None:
-                port["clip"], port["clip_samples"] = wiring.clip.ctypes.data, len(wiring.clip)
+                port["clip"] = wiring.clip.ctypes.data
+                port["clip_samples"] = len(wiring.clip)
         else:
             rate = accepted_rate(sides["output"], "output")
             prepare_follower(port["follower"], wiring.pipeline.sample_rate, rate)
@@ -55,13 +60,13 @@ class Stream:
 
     def _start(self, rate: int, channels: list[int]) -> None:
         (side, device), *others = self.sides.items()
-        ports, callback = [each.port for each in self.sides.values()], audio_callback().address
+        ports = [each.port for each in self.sides.values()]
         with portaudio() as library:
             try:
                 with routing(side, device.route, self.tag) if device.is_bridged else nullcontext():
                     self._stream = open_stream(
                         "duplex" if others else side,
-                        callback,
+                        self._callback.address,
                         address(self._port),
                         samplerate=rate,
                         # JACK keeps its own period, and PortAudio would add a block to cut it anew.
@@ -71,7 +76,7 @@ class Stream:
                     )
                 start_stream(self._stream, self)
             except library.PortAudioError as error:
-                self._port["is_open"] = False
+                self.silence()
                 raise LivevcError(
                     f"Cannot use {self.name} ({error.args[0]}); "
                     "close what else uses it, or choose another."
@@ -81,15 +86,21 @@ class Stream:
     def name(self) -> str:
         return " and ".join(dict.fromkeys(device.name for device in self.sides.values()))
 
-    def close(self) -> None:
+    def silence(self) -> None:
+        """From now on its callback gives only silence. This never waits for the device."""
         self._port["is_open"] = False
-        close_stream(self._stream, self)
 
-    def look(self) -> bool:
+    def close(self) -> None:
+        self.silence()
+        close_stream(self._stream)
+
+    def check_running(self) -> bool:
         """Whether it still runs. Call it ten times a second."""
-        before, self._seen = self._seen, int(self._port["samples"])
-        self._still = self._still + 1 if self._seen == before else 0
-        return is_open(self._stream) and self._stream.active and self._still < STALLED_LOOKS
+        samples = int(self._port["samples"])
+        self._stalled_checks = self._stalled_checks + 1 if samples == self._samples_seen else 0
+        self._samples_seen = samples
+        is_stalled = self._stalled_checks >= STALLED_CHECKS
+        return is_open(self._stream) and self._stream.active and not is_stalled
 
     @property
     def has_begun(self) -> bool:

@@ -18,9 +18,11 @@ from livevc.errors import LivevcError
 from livevc.live.device_streams import Stream, Wiring
 
 Role = Literal["input", "output", "monitor"]
-LOOK_SECONDS = 0.1
+CHECK_SECONDS = 0.1
 RETRY_SECONDS = 1.0
 CLOSING_SECONDS = 8.0
+FROZEN_POLLS = 10  # not seconds, since the clock runs on while livevc itself is stopped
+FROZEN = "The sound system does not answer."
 
 
 def _direction(role: Role) -> Direction:
@@ -31,15 +33,21 @@ class Connection:
     """It opens the devices or raises, and from then on only reports."""
 
     def __init__(self, wiring: Wiring, devices: dict[Role, Device]) -> None:
-        self._wiring, self._devices = wiring, dict(devices)
+        self._wiring = wiring
+        self._devices = dict(devices)
         self._others = frozenset(device.label for device in list_devices())
         # The system's default output may change, as when headphones are plugged in.
-        self._free = {role for role, device in devices.items() if not device.route}
+        self._unpinned = {role for role, device in devices.items() if not device.route}
         self._streams: dict[Role, Stream] = {}
         self._watch: Watch | None = None
-        self._past_dropouts, self._retry_at = 0, 0.0
-        self.load, self.delay, self.dropouts = 0.0, 0.0, 0
-        self.waiting_for: str | None = None  # says which device is gone
+        self._past_dropouts = 0
+        self._retry_at = 0.0
+        self._trouble: str | None = None
+        self._unanswered_polls = 0
+        self._polled_at = 0.0
+        self.load = 0.0
+        self.delay = 0.0
+        self.dropouts = 0
         self._stop = threading.Event()
         try:
             self._open_main()
@@ -48,13 +56,26 @@ class Connection:
         except BaseException:
             self._close_all()
             raise
-        self._thread = threading.Thread(target=self._keep, name="livevc devices", daemon=True)
+        self._thread = threading.Thread(target=self._run, name="livevc devices", daemon=True)
         self._thread.start()
 
     def close(self) -> None:
         """Returns even if the sound system hangs."""
         self._stop.set()
-        self._thread.join(CLOSING_SECONDS)
+        for stream in list(self._streams.values()):
+            stream.silence()
+        self._thread.join(0 if self._unanswered_polls >= FROZEN_POLLS else CLOSING_SECONDS)
+
+    def poll_trouble(self) -> str | None:
+        """Says which device is gone, if one is. Call it ten times a second.
+
+        The thread that maintains the devices cannot report that the sound system holds it up.
+        """
+        now = time.monotonic()
+        if now - self._polled_at > CHECK_SECONDS / 2:
+            self._polled_at = now
+            self._unanswered_polls += 1
+        return self._trouble or (FROZEN if self._unanswered_polls >= FROZEN_POLLS else None)
 
     def _open(self, *roles: Role) -> None:
         sides = {_direction(role): self._devices[role] for role in roles}
@@ -80,6 +101,9 @@ class Connection:
         stream.close()
 
     def _close_all(self) -> None:
+        # Closing one may hang, and the others must not play on meanwhile.
+        for stream in self._streams.values():
+            stream.silence()
         for role in list(self._streams):
             self._close(role)
         if self._watch:
@@ -88,13 +112,14 @@ class Connection:
 
     def _moved(self, watch: Watch) -> list[Role]:
         """The streams that the server has taken off their devices."""
-        (routes, present), moved = watch.look(), []
+        routes, present = watch.own_routes()
+        moved = []
         for role, stream in self._streams.items():
             device = self._devices[role]
             route = routes.get(stream.tag, device.route)
             if route == device.route:
                 continue
-            if role in self._free and (not device.route or device.route in present):
+            if role in self._unpinned and (not device.route or device.route in present):
                 self._devices[role] = replace(device, route=route)
             else:
                 moved.append(role)
@@ -102,12 +127,12 @@ class Connection:
 
     def _wait_for_loss(self) -> list[Role]:
         """Waits for a moment, and gives the roles whose streams no longer do their job."""
-        deadline = time.monotonic() + LOOK_SECONDS
+        deadline = time.monotonic() + CHECK_SECONDS
         while self._watch and (left := deadline - time.monotonic()) > 0:
             if self._watch.wait(left) and (moved := self._moved(self._watch)):
                 return moved
         self._stop.wait(deadline - time.monotonic())
-        return [role for role, stream in self._streams.items() if not stream.look()]
+        return [role for role, stream in self._streams.items() if not stream.check_running()]
 
     def _find_again(self, role: Role) -> None:
         if self._devices[role].route == VIRTUAL_SINK:
@@ -134,33 +159,37 @@ class Connection:
     def _is_whole(self) -> bool:
         return sum(len(stream.sides) for stream in self._streams.values()) == len(self._devices)
 
-    def _tend(self) -> None:
+    def _maintain(self) -> None:
         try:
             lost = self._wait_for_loss()
         except LivevcError:
             lost = ["output"]
         if lost:
             if not all(self._streams[role].has_begun for role in lost if role in self._streams):
-                self.waiting_for = f"{self._devices[lost[0]].name} does not answer."
+                self._trouble = f"{self._devices[lost[0]].name} does not answer."
             self._past_dropouts += 1
-            self._close("monitor") if lost == ["monitor"] else self._close_all()
+            if lost == ["monitor"]:
+                self._close("monitor")
+            else:
+                self._close_all()
         if self._is_whole:
             if all(stream.has_begun for stream in self._streams.values()):
-                self.waiting_for = None
+                self._trouble = None
         elif time.monotonic() >= self._retry_at and not self._stop.is_set():
             self._retry_at = time.monotonic() + RETRY_SECONDS
             self._restore()
 
-    def _keep(self) -> None:
+    def _run(self) -> None:
         while not self._stop.is_set():
+            self._unanswered_polls = 0
             try:
-                self._tend()
+                self._maintain()
                 streams = self._streams
                 self.load = sum(stream.load for stream in streams.values())
                 self.delay = sum(each.delay for role, each in streams.items() if role != "monitor")
             # Whatever a driver does, the next try may work, and the status must say what happened.
             except Exception as error:
-                self.waiting_for = str(error)
+                self._trouble = str(error)
             self.dropouts = self._past_dropouts + sum(
                 stream.dropouts for stream in self._streams.values()
             )

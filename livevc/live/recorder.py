@@ -2,6 +2,7 @@
 
 import threading
 import wave
+from collections import deque
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TypeAlias
@@ -17,17 +18,58 @@ POLL_SECONDS = 0.1
 MOST_WAV_SAMPLES = 2**31 - 2**20
 
 
+class _Source:
+    """One session's share of a recording, at the recording's rate."""
+
+    def __init__(self, read: Reader, rate: int, recording_rate: int) -> None:
+        self._read = read
+        self._rate = rate
+        self._next = read(0)[1]
+        self._resampler = None
+        if rate != recording_rate:
+            import av  # slow to load, and the window is drawn first
+
+            self._resampler = av.AudioResampler("flt", "mono", recording_rate)
+
+    def take(self, last: bool) -> np.ndarray:
+        since = self._next
+        samples, self._next = self._read(since)
+        # What a stalled reader missed becomes silence, so that the rest keeps its time.
+        samples = np.pad(samples, (self._next - since - len(samples), 0))
+        if not self._resampler:
+            return samples
+        import av
+
+        frames = []
+        if len(samples):
+            frame = av.AudioFrame.from_ndarray(samples[None], format="flt", layout="mono")
+            frame.sample_rate = self._rate
+            frames += self._resampler.resample(frame)
+        if last:
+            frames += self._resampler.resample(None)
+        return np.concatenate([samples[:0], *(frame.to_ndarray()[0] for frame in frames)])
+
+
 class Recorder:
-    """Every sample from when it is made until `stop`, which any thread may call."""
+    """Every sample from when it is made until `stop`. Any thread may stop or switch it."""
 
     def __init__(self, read: Reader, sample_rate: int) -> None:
-        self._read, self.sample_rate = read, sample_rate
-        self._first = self._next = read(0)[1]
+        self.sample_rate = sample_rate
+        self._sources = deque([_Source(read, sample_rate, sample_rate)])
+        self._recorded = 0
         self._stopped = threading.Event()
 
     @property
     def seconds(self) -> float:
-        return (self._next - self._first) / self.sample_rate
+        return self._recorded / self.sample_rate
+
+    @property
+    def is_stopped(self) -> bool:
+        return self._stopped.is_set()
+
+    def switch_to(self, read: Reader, sample_rate: int) -> None:
+        """Go on from another session, whose rate may differ."""
+        self._sources.append(_Source(read, sample_rate, self.sample_rate))
 
     def stop(self) -> None:
         self._stopped.set()
@@ -37,10 +79,12 @@ class Recorder:
         last = False
         while not last:
             last = self._stopped.wait(POLL_SECONDS)
-            since = self._next
-            samples, self._next = self._read(since)
-            # What a stalled reader missed becomes silence, so that the rest keeps its time.
-            yield np.pad(samples, (self._next - since - len(samples), 0))
+            parts = []
+            while len(self._sources) > 1:
+                parts.append(self._sources.popleft().take(last=True))
+            block = np.concatenate([*parts, self._sources[0].take(last)])
+            self._recorded += len(block)
+            yield block
 
     def write(self, path: Path) -> None:
         """As a WAV file that is whole after every block, so that a crash loses one at most."""

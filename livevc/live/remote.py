@@ -1,4 +1,4 @@
-"""Orders from `livevc control` to every running copy of livevc.
+"""Commands from `livevc control` to every running copy of livevc.
 
 Each copy listens on a socket in a folder that only its user can open, or on Windows on a named
 pipe that only its user can write to, and leaves the address in the data folder.
@@ -6,22 +6,31 @@ pipe that only its user can write to, and leaves the address in the data folder.
 
 import json
 import os
+import queue
 import secrets
 import sys
 import tempfile
 import threading
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, replace
 from multiprocessing.connection import Client, Connection, Listener
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from livevc.errors import LivevcError
 from livevc.storage import atomic_write, data_folder
 
-ANSWER_SECONDS = 5.0
+if TYPE_CHECKING:
+    from livevc.live.listener_guard import ListenerGuard
+
+ACTING_SECONDS = 4.0  # a copy drops a command that is older
+ANSWER_SECONDS = 5.0  # longer, so that a command that has failed can no longer take effect
+POLLING_SECONDS = 1.0  # for the states that decide a toggle
 LONGEST_MESSAGE = 1 << 14
+SWITCHES = {"mute": "muted", "bypass": "bypassed"}
+NO_ANSWER = "A running livevc does not answer, and has not done this; try again."
 
 
 @dataclass(frozen=True)
@@ -29,30 +38,47 @@ class State:
     voice: str
     muted: bool
     bypassed: bool
+    alarm: str | None = None  # says that a call has, or had, the real microphone
+    exposed: bool = False  # it has it now, so muting does not silence the speaker
+
+    def with_alarm_of(self, guard: "ListenerGuard | None") -> "State":
+        if not guard:
+            return self
+        return replace(self, alarm=guard.alarm, exposed=bool(guard.exposure))
 
 
-# Carries out an order with its value, and says how things then stand.
-Handler: TypeAlias = Callable[[str, str | None], State]
+@dataclass(frozen=True)
+class Command:
+    name: str
+    value: str | None
+    deadline: float  # by `time.monotonic`, which all processes share
 
 
-def obey(state: State, voices: Sequence[str], order: str, value: str | None) -> State:
-    """How things should stand after an order. `voices` are the names of those that work live."""
-    if order in ("mute", "bypass") and value in ("on", "off", "toggle"):
-        switch = "muted" if order == "mute" else "bypassed"
-        on: Any = not getattr(state, switch) if value == "toggle" else value == "on"
-        return replace(state, **{switch: on})
-    if order in ("next", "previous") and voices:
-        step = 1 if order == "next" else -1
+# Carries out a command, and says how things then stand.
+Handler: TypeAlias = Callable[[Command], State]
+Reply: TypeAlias = State | LivevcError
+
+
+def state_after(command: Command, state: State, voices: Sequence[str]) -> State:
+    """How things should stand; apply it at once. `voices` names those that work live."""
+    name, value = command.name, command.value
+    if time.monotonic() > command.deadline:
+        raise LivevcError(NO_ANSWER)
+    if name in SWITCHES and value in ("on", "off"):
+        switch: dict[str, Any] = {SWITCHES[name]: value == "on"}
+        return replace(state, **switch)
+    if name in ("next", "previous") and voices:
+        step = 1 if name == "next" else -1
         place = voices.index(state.voice) + step if state.voice in voices else 0
         return replace(state, voice=voices[place % len(voices)])
-    if order == "voice":
+    if name == "voice":
         if value is None or value not in voices:
             raise LivevcError(
                 f"There is no voice called {value!r}; choose from {', '.join(voices)}."
             )
         return replace(state, voice=value)
-    if order != "status":
-        raise LivevcError(f"The running livevc cannot do {order!r}; restart it.")
+    if name != "status":
+        raise LivevcError(f"The running livevc cannot do {name!r}; restart it.")
     return state
 
 
@@ -61,10 +87,10 @@ def _registry() -> Path:
 
 
 def _answer(connection: Connection, handle: Handler) -> None:
-    if connection.poll(ANSWER_SECONDS):
-        order, value = json.loads(connection.recv_bytes(LONGEST_MESSAGE))
+    if connection.poll(POLLING_SECONDS):
+        command = Command(**json.loads(connection.recv_bytes(LONGEST_MESSAGE)))
         try:
-            reply = asdict(handle(order, value))
+            reply = asdict(handle(command))
         except LivevcError as error:
             reply = {"error": str(error)}
         connection.send_bytes(json.dumps(reply).encode())
@@ -78,9 +104,10 @@ def _serve(listener: Listener, handle: Handler, stop: threading.Event) -> None:
 
 
 @contextmanager
-def taking_orders(handle: Handler) -> Iterator[None]:
+def serving_commands(handle: Handler) -> Iterator[None]:
     """`handle` is called on a thread of its own."""
-    name, stop = f"livevc-{os.getpid()}-{secrets.token_hex(8)}", threading.Event()
+    name = f"livevc-{os.getpid()}-{secrets.token_hex(8)}"
+    stop = threading.Event()
     with tempfile.TemporaryDirectory(prefix="livevc-", ignore_cleanup_errors=True) as private:
         address = rf"\\.\pipe\{name}" if sys.platform == "win32" else str(Path(private, "control"))
         try:
@@ -96,33 +123,68 @@ def taking_orders(handle: Handler) -> Iterator[None]:
         finally:
             stop.set()
             with suppress(OSError):
-                Client(address).close()
                 (_registry() / name).unlink()
+            with suppress(OSError):
+                Client(address).close()
             thread.join(1)
 
 
-def _ask(entry: Path, order: str, value: str | None) -> dict[str, Any] | None:
-    """One copy's reply, or None if it is no longer there."""
+def _ask(entry: Path, command: Command) -> Reply | None:
+    """One copy's reply, or None if it is no longer there. It waits as long as the copy hangs."""
     try:
-        with Client(os.fsdecode(entry.read_bytes())) as connection:
-            connection.send_bytes(json.dumps([order, value]).encode())
-            if not connection.poll(ANSWER_SECONDS):
-                return {"error": "livevc is running, and does not answer; try again."}
-            return dict(json.loads(connection.recv_bytes(LONGEST_MESSAGE)))
-    except (FileNotFoundError, ConnectionError, EOFError):
+        connection = Client(os.fsdecode(entry.read_bytes()))
+    except (FileNotFoundError, ConnectionRefusedError):
         entry.unlink(missing_ok=True)
         return None
     except OSError as error:
-        return {"error": f"Cannot reach livevc ({error}); run this as the user who started it."}
+        return LivevcError(f"Cannot reach livevc ({error}); run this as the user who started it.")
+    try:
+        with connection:
+            connection.send_bytes(json.dumps(asdict(command)).encode())
+            reply = json.loads(connection.recv_bytes(LONGEST_MESSAGE))
+    except (OSError, EOFError):
+        return LivevcError(NO_ANSWER) if entry.exists() else None
+    return LivevcError(reply["error"]) if "error" in reply else State(**reply)
 
 
-def send_order(order: str, value: str | None = None) -> list[State]:
-    """Each running copy's state afterwards. All are told, so that a mute leaves none speaking."""
-    entries = sorted(_registry().glob("livevc-*"))
-    replies = [reply for entry in entries if (reply := _ask(entry, order, value))]
+def _ask_all(name: str, value: str | None, seconds: float) -> Iterator[Reply]:
+    """The replies as they come. All are asked at once, so that a hung copy delays no other."""
+    start = time.monotonic()
+    command = Command(name, value, deadline=start + ACTING_SECONDS)
+    entries = list(_registry().glob("livevc-*"))
+    replies: queue.SimpleQueue[Reply | None] = queue.SimpleQueue()
+
+    def ask(entry: Path) -> None:
+        replies.put(_ask(entry, command))
+
+    for entry in entries:
+        threading.Thread(target=ask, args=(entry,), daemon=True).start()
+    for _ in entries:
+        try:
+            reply = replies.get(timeout=max(0.0, start + seconds - time.monotonic()))
+        except queue.Empty:
+            reply = LivevcError(NO_ANSWER)
+        if reply:
+            yield reply
+
+
+def _decide_toggle(name: str) -> str:
+    """One value for all copies. If they differ, it is the one that lets less out."""
+    safe, unsafe = ("on", "off") if name == "mute" else ("off", "on")
+    decision = safe
+    for reply in _ask_all("status", None, POLLING_SECONDS):
+        if isinstance(reply, State):
+            if getattr(reply, SWITCHES[name]) != (safe == "on"):
+                return safe
+            decision = unsafe
+    return decision
+
+
+def send_command(name: str, value: str | None = None) -> list[Reply]:
+    """Each running copy's state afterwards, or why it did nothing."""
+    if name in SWITCHES and value == "toggle":
+        value = _decide_toggle(name)
+    replies = list(_ask_all(name, value, ANSWER_SECONDS))
     if not replies:
         raise LivevcError("livevc is not running; open the window, or start `livevc live`.")
-    for reply in replies:
-        if "error" in reply:
-            raise LivevcError(reply["error"])
-    return [State(**reply) for reply in replies]
+    return replies

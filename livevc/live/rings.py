@@ -20,13 +20,15 @@ from livevc.vectors import copy, fill
 RING_SAMPLES = 1 << 18
 HALF_TAPS = 16
 SAFETY_SECONDS = 0.003
-MOST_CAUTION_SECONDS = 0.04
-CAUTION_SECONDS = 120  # it fades in this time
+MOST_JITTER_SECONDS = 0.04
+JITTER_MEMORY_SECONDS = 120
 STEERING = 0.2  # the change of speed for each second of surplus
 MOST_STEERING = 0.002
-STALL_SECONDS, SETTLING_SECONDS = 0.15, 0.5
+STALL_SECONDS = 0.15
+SETTLING_SECONDS = 0.5
 # A surplus is dropped at once if a stall made it, and a smaller one if it lasts.
-LASTING_BACKLOG_SECONDS, LASTING_SECONDS = 0.008, 0.25
+LASTING_BACKLOG_SECONDS = 0.008
+LASTING_SECONDS = 0.25
 NANOSECOND = 1e-9
 
 # Every sample is stored twice, a ring's length apart, so any stretch can be read in one piece.
@@ -44,8 +46,8 @@ FOLLOWER = structure(
     position=np.float64,
     distance=np.float64,  # seconds behind the writer, smoothed
     margin=np.float64,  # the distance that it means to keep
-    caution=np.float64,  # the part of the margin that is for callbacks that come unevenly
-    usual_caution=np.float64,
+    jitter=np.float64,  # the part of the margin that is for callbacks that come unevenly
+    usual_jitter=np.float64,
     backlogged=np.float64,  # seconds for which the distance has been too large
     played=np.int64,  # the clock, when it last played
     steady=np.float64,  # seconds since the last stall
@@ -75,17 +77,19 @@ def read_ring(ring: Structure, since: int) -> tuple[np.ndarray, int]:
 
 def prepare_follower(follower: Structure, ring_rate: int, own_rate: int) -> None:
     follower["sinc"] = sinc_table(ring_rate, own_rate, HALF_TAPS)
-    follower["rate"], follower["step"] = ring_rate, ring_rate / own_rate
+    follower["rate"] = ring_rate
+    follower["step"] = ring_rate / own_rate
 
 
 @kernel
 def _set_margin(follower: Structure, least: float, seconds: float) -> None:
     # The upset around a stall says nothing of the devices, and must leave no delay behind.
     if follower.steady < SETTLING_SECONDS:
-        follower.caution = follower.usual_caution
-    follower.caution = min(follower.caution * (1 - seconds / CAUTION_SECONDS), MOST_CAUTION_SECONDS)
-    follower.usual_caution += seconds * (follower.caution - follower.usual_caution)
-    follower.margin = least + SAFETY_SECONDS + follower.caution
+        follower.jitter = follower.usual_jitter
+    faded = follower.jitter * (1 - seconds / JITTER_MEMORY_SECONDS)
+    follower.jitter = min(faded, MOST_JITTER_SECONDS)
+    follower.usual_jitter += seconds * (follower.jitter - follower.usual_jitter)
+    follower.margin = least + SAFETY_SECONDS + follower.jitter
 
 
 @kernel
@@ -94,8 +98,10 @@ def follow(follower: Structure, ring: Structure, out: np.ndarray, now: int) -> b
 
     Returns False if the sound was broken: the ring ran dry, or a backlog was dropped.
     """
-    written, seconds = load_acquire(ring.written), len(out) * follower.step / follower.rate
-    block, held = ring.block / follower.rate, (written - follower.position) / follower.rate
+    written = load_acquire(ring.written)
+    seconds = len(out) * follower.step / follower.rate
+    block = ring.block / follower.rate
+    held = (written - follower.position) / follower.rate
     needed = seconds * (1 + MOST_STEERING) + (2 * HALF_TAPS + 1) / follower.rate
     # By the fill alone, the writer's place is known only to a block, and the delay would wander.
     since = (now - ring.stamps[written // max(1, ring.block) % 2]) * NANOSECOND
@@ -103,10 +109,11 @@ def follow(follower: Structure, ring: Structure, out: np.ndarray, now: int) -> b
     stalled = (now - follower.played) * NANOSECOND > 2 * seconds + STALL_SECONDS
     follower.steady = 0.0 if stalled else follower.steady + seconds
     _set_margin(follower, needed + block, seconds)
-    surplus, was_playing = distance - follower.margin, follower.playing
+    surplus = distance - follower.margin
+    was_playing = follower.playing
     if held < needed or (surplus < 0 and not was_playing):
         follower.playing = False
-        follower.caution += SAFETY_SECONDS * was_playing
+        follower.jitter += SAFETY_SECONDS * was_playing
         fill(out, 0.0)
         return not was_playing
     follower.backlogged = follower.backlogged + seconds if surplus > LASTING_BACKLOG_SECONDS else 0
@@ -114,8 +121,8 @@ def follow(follower: Structure, ring: Structure, out: np.ndarray, now: int) -> b
     if backlog or not was_playing:
         follower.position += surplus * follower.rate
         follower.distance = distance = follower.margin
-    # A near miss makes it careful before there is a gap.
-    follower.caution = max(follower.caution, min(follower.distance, follower.margin) - distance)
+    # A near miss widens the margin before there is a gap.
+    follower.jitter = max(follower.jitter, min(follower.distance, follower.margin) - distance)
     follower.distance += min(1.0, seconds) * (distance - follower.distance)
     steering = STEERING * (follower.distance - follower.margin)
     step = follower.step * (1 + min(max(steering, -MOST_STEERING), MOST_STEERING))
@@ -123,5 +130,6 @@ def follow(follower: Structure, ring: Structure, out: np.ndarray, now: int) -> b
         follower.sinc, 2 * HALF_TAPS, ring.samples, follower.position % RING_SAMPLES, step, out
     )
     follower.position += len(out) * step
-    follower.playing, follower.played = True, now
+    follower.playing = True
+    follower.played = now
     return not (backlog and was_playing)

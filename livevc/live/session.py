@@ -1,9 +1,11 @@
 """A live session: device streams, and the thread that adapts to the speaker and reports."""
 
 import queue
+import sys
 import threading
 import time
 from collections.abc import Callable
+from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -18,6 +20,7 @@ from livevc.dsp.resample import resample
 from livevc.errors import LivevcError
 from livevc.live.callback import RINGS
 from livevc.live.device_streams import Wiring
+from livevc.live.listener_guard import ListenerGuard, guarding_listeners
 from livevc.live.reconnecting import Connection, Role
 from livevc.live.rings import read_ring
 from livevc.native import allocate
@@ -47,6 +50,7 @@ class LiveStatus:
     adapter_fault: str | None = None  # conversion goes on with the last good model
     deaf: bool = False  # the input has given nothing but zeros
     finished: bool = False  # the clip has been played to its end
+    alarm: str | None = None  # says that a call has, or had, the real microphone
 
 
 class LiveSession:
@@ -73,11 +77,9 @@ class LiveSession:
         block: int = 0,
         **controls: Any,
     ) -> None:
-        voice, settings, self.profile = (
-            check_live(load_voice(voice)),
-            Controls(**controls),
-            load_profile(profile),
-        )
+        voice = check_live(load_voice(voice))
+        settings = Controls(**controls)
+        self.profile = load_profile(profile)
         self.devices: dict[Role, Device] = {} if clip else {"input": find_device(input, "input")}
         if virtual_mic and output is not None:
             raise LivevcError(
@@ -105,18 +107,24 @@ class LiveSession:
         self.status = LiveStatus(
             0.0, self._learner.adapter.status(), settings.delay_seconds, 0.0, 0
         )
-        self._checked = self._sounding = 0  # input samples looked at, and those that were not zero
+        self.listeners: ListenerGuard | None = None  # of the virtual microphone, while it runs
+        self._guarding = ExitStack()
+        self._checked_samples = 0
+        self._nonzero_samples = 0
         # If set, the adapter thread calls it with the kernel's FRAME records, ten times a second.
         self.on_frames: Callable[[np.ndarray], None] | None = None
 
     def __enter__(self) -> Self:
         self._connection = Connection(self._wiring, self.devices)
+        if self.virtual_mic and sys.platform == "linux":
+            self.listeners = self._guarding.enter_context(guarding_listeners())
         self._thread.start()
         return self
 
     def __exit__(self, *_exception: object) -> None:
         """Afterwards, `profile` holds all that was learned."""
         self._connection.close()
+        self._guarding.close()
         self._commands.put(None)
         self._thread.join()
 
@@ -169,45 +177,54 @@ class LiveSession:
         return read_ring(self._wiring.rings["spoken"], since)
 
     def _adapt(self) -> None:
-        fault, stopping = None, False
-        connection, clip = self._connection, self._wiring.clip
+        fault = None
+        stopping = False
         while not stopping:
             try:
                 command = self._commands.get(timeout=TICK_SECONDS)
             except queue.Empty:
                 command = self._listen
-            stopping, adaptation = command is None, self.status.adaptation
+            stopping = command is None
+            adaptation = self.status.adaptation
             try:
                 (command or self._finish)()
                 adapter = self._learner.adapter
                 if command != self._listen or adapter.updates != adaptation.updates:
-                    self.profile, adaptation = self._learner.profile(), adapter.status()
+                    self.profile = self._learner.profile()
+                    adaptation = adapter.status()
             # Whatever goes wrong here, the audio must go on, and the status must say so.
             except Exception as error:
                 fault = repr(error)
-            seconds = self.seconds
-            self.status = LiveStatus(
-                seconds=seconds,
-                adaptation=adaptation,
-                delay=self.controls.delay_seconds + connection.delay,
-                load=connection.load + time.thread_time() / max(seconds, 1),
-                dropouts=connection.dropouts,
-                waiting_for=connection.waiting_for,
-                feedback=self._learner.feedback.is_heard,
-                adapter_fault=fault,
-                deaf=seconds > DEAF_SECONDS and not self._has_heard,
-                finished=clip is not None
-                and seconds > len(clip) / self.sample_rate + CLIP_TAIL_SECONDS,
-            )
+            self.status = self._current_status(adaptation, fault)
+
+    def _current_status(self, adaptation: AdaptationStatus, fault: str | None) -> LiveStatus:
+        """For the adapter's thread, whose share of the load it measures."""
+        seconds = self.seconds
+        connection = self._connection
+        clip = self._wiring.clip
+        end = len(clip) / self.sample_rate + CLIP_TAIL_SECONDS if clip is not None else np.inf
+        return LiveStatus(
+            seconds=seconds,
+            adaptation=adaptation,
+            delay=self.controls.delay_seconds + connection.delay,
+            load=connection.load + time.thread_time() / max(seconds, 1),
+            dropouts=connection.dropouts,
+            waiting_for=connection.poll_trouble(),
+            feedback=self._learner.feedback.is_heard,
+            adapter_fault=fault,
+            deaf=seconds > DEAF_SECONDS and not self._has_heard,
+            finished=seconds > end,
+            alarm=self.listeners.alarm if self.listeners else None,
+        )
 
     @property
     def _has_heard(self) -> bool:
-        return self._sounding > CLICK_SECONDS * self.sample_rate
+        return self._nonzero_samples > CLICK_SECONDS * self.sample_rate
 
     def _listen(self) -> None:
         if not self._has_heard:
-            samples, self._checked = self.read_input(self._checked)
-            self._sounding += int(np.count_nonzero(samples))
+            samples, self._checked_samples = self.read_input(self._checked_samples)
+            self._nonzero_samples += int(np.count_nonzero(samples))
         frames = self._learner.listen()
         if self.on_frames:
             self.on_frames(frames)

@@ -1,13 +1,13 @@
 """Running the window as a program."""
 
 import os
-import signal
 import sys
 from types import TracebackType
 
 from PyQt6.QtCore import QSize, QTimer
 from PyQt6.QtWidgets import QApplication
 
+from livevc.live.signals import on_quit_signal
 from livevc.ui.context import Notice
 from livevc.ui.studio import Studio
 from livevc.ui.tasks import explain
@@ -39,13 +39,14 @@ def run_window() -> None:
         window.studio.context.tell("failure", Notice(explain(error)))
 
     sys.excepthook = report
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda *_: application.exit())
     # Python handles a signal only when it runs, so it is given a turn now and then.
     turns = QTimer()
     turns.timeout.connect(lambda: None)
     turns.start(SIGNAL_MS)
-    application.exec()
-    if not window.studio.close():
+    # Through the event loop, so that a signal that comes before it runs is not lost.
+    with on_quit_signal(lambda: QTimer.singleShot(0, application.exit)):
+        application.exec()
+        is_idle = window.studio.close()
+    if not is_idle:
         # All is saved, and an ordinary exit would wait for the compiler or for a dead device.
         os._exit(0)

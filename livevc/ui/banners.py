@@ -40,7 +40,8 @@ class NoticeBanner(Banner):
         notices = self._context.notices
         self.setVisible(bool(notices))
         if notices:
-            self._topic, notice = next(reversed(notices.items()))
+            self._topic = max(reversed(notices), key=lambda topic: notices[topic].urgent)
+            notice = notices[self._topic]
             restyle(self, "tone", notice.tone)
             self.text.setText(notice.text)
             self.setAccessibleDescription(notice.text)

@@ -19,6 +19,7 @@ class Notice:
     text: str
     tone: Literal["error", "warning", "info"] = "error"
     action: tuple[str, Callable[[], Any]] | None = None  # a button's words, and what it does
+    urgent: bool = False  # newer messages do not cover it
 
 
 class Context(QObject):
@@ -54,8 +55,8 @@ class Context(QObject):
             self._save()
 
     def _save(self) -> None:
-        self.tasks.run(partial(self._write, deepcopy(self.settings)))
+        self.tasks.run(partial(self.write_settings, deepcopy(self.settings)))
 
-    def _write(self, settings: Settings) -> None:
+    def write_settings(self, settings: Settings) -> None:
         save_changes(self._saved, settings)
         self._saved = settings

@@ -51,6 +51,7 @@ class Header(Card):
             transport.devices_listed,
             studio.library.chosen,
             studio.files.changed,
+            studio.calls.alarm_changed,
         ):
             signal.connect(self._refresh)
         transport.polled.connect(self._show_recording)
@@ -75,6 +76,8 @@ class Header(Card):
         transport, name = self._studio.transport, self._studio.library.name
         wanted, kind = transport.wanted, transport.kind
         name = self.fontMetrics().elidedText(name, Qt.TextElideMode.ElideRight, NAME_WIDTH)
+        if exposure := self._studio.calls.exposure:
+            return "A call has your real microphone", exposure
         if transport.compiling:
             then = "It starts as soon as that is done." if wanted else "This happens only once."
             return "Getting ready for this computer", f"It takes about half a minute. {then}"
@@ -107,14 +110,16 @@ class Header(Card):
         headline, hint = self._words()
         self.headline.setText(headline)
         self.hint.setText(hint)
-        restyle(self.headline, "alarm", transport.bypassed and not transport.muted)
+        is_bypassed = transport.bypassed and not transport.muted
+        restyle(self.headline, "alarm", is_bypassed or bool(self._studio.calls.exposure))
         restyle(self.start, "running", running)
         self.start.setText("Stop" if running else "Start")
         self.demo.setEnabled(has_voice and not running)
         self.mute.setChecked(transport.muted)
         self.bypass.setChecked(transport.bypassed)
         self.bypass.setEnabled(transport.kind is Kind.LIVE)
-        self.record.setEnabled(transport.kind in (Kind.LIVE, Kind.DEMO))
+        can_record = transport.kind in (Kind.LIVE, Kind.DEMO)
+        self.record.setEnabled(can_record or bool(self._studio.files.recorder))
         self._show_recording()
 
     def _show_recording(self) -> None:

@@ -1,4 +1,4 @@
-"""Carrying out `livevc control`'s orders, on the window's thread."""
+"""Carrying out `livevc control`'s commands, on the window's thread."""
 
 from concurrent.futures import Future
 from contextlib import ExitStack
@@ -6,47 +6,54 @@ from contextlib import ExitStack
 from PyQt6.QtCore import QObject, pyqtSignal, pyqtSlot
 
 from livevc.errors import LivevcError
-from livevc.live.remote import ANSWER_SECONDS, State, obey, taking_orders
+from livevc.live.remote import ANSWER_SECONDS, Command, State, serving_commands, state_after
+from livevc.ui.calls import Calls
 from livevc.ui.context import Context, Notice
 from livevc.ui.library import Library
 from livevc.ui.transport import Transport
 
 
 class Orders(QObject):
-    _ordered = pyqtSignal(str, object, object)
+    _received = pyqtSignal(object, object)
 
-    def __init__(self, context: Context, library: Library, transport: Transport) -> None:
+    def __init__(
+        self, context: Context, library: Library, transport: Transport, calls: Calls
+    ) -> None:
         super().__init__()
-        self._context, self._library, self._transport = context, library, transport
+        self._context = context
+        self._library = library
+        self._transport = transport
+        self._calls = calls
         self._listening = ExitStack()
-        self._ordered.connect(self._carry_out)
+        self._received.connect(self._carry_out)
 
     def open(self) -> None:
         try:
-            self._listening.enter_context(taking_orders(self._hand_over))
+            self._listening.enter_context(serving_commands(self._hand_over))
         except LivevcError as error:
-            self._context.tell("orders", Notice(f"Hotkeys will not work. {error}", "warning"))
+            self._context.tell("hotkeys", Notice(f"Hotkeys will not work. {error}", "warning"))
 
     def close(self) -> None:
         self._listening.close()
 
-    def _hand_over(self, order: str, value: str | None) -> State:
+    def _hand_over(self, command: Command) -> State:
         done: Future[State] = Future()
-        self._ordered.emit(order, value, done)
-        return done.result(2 * ANSWER_SECONDS)
+        self._received.emit(command, done)
+        return done.result(ANSWER_SECONDS)
 
     @property
     def _state(self) -> State:
-        return State(self._library.name, self._transport.muted, self._transport.bypassed)
+        state = State(self._library.name, self._transport.muted, self._transport.bypassed)
+        return state.with_alarm_of(self._calls.guard)
 
-    @pyqtSlot(str, object, object)
-    def _carry_out(self, order: str, value: str | None, done: Future[State]) -> None:
+    @pyqtSlot(object, object)
+    def _carry_out(self, command: Command, done: Future[State]) -> None:
         live = [name for name, voice in self._library.voices.items() if not voice.files_only]
         try:
-            wanted = obey(self._state, live, order, value)
+            wanted = state_after(command, self._state, live)
         except LivevcError as error:
             done.set_exception(error)
             return
-        self._library.choose(wanted.voice)
         self._transport.set_switches(muted=wanted.muted, bypassed=wanted.bypassed)
+        self._library.choose(wanted.voice)
         done.set_result(self._state)

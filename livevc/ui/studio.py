@@ -24,7 +24,7 @@ class Studio:
         self.transport = Transport(self.context, self.library, self.speakers)
         self.files = FileJobs(self.context, self.library, self.transport)
         self.calls = Calls(self.context, self.transport)
-        self.orders = Orders(self.context, self.library, self.transport)
+        self.orders = Orders(self.context, self.library, self.transport, self.calls)
 
     def open(self) -> None:
         """Begin loading. It all arrives later, by signals."""
@@ -38,18 +38,23 @@ class Studio:
         """Stop, and wait until all is saved. False if a thread is still busy."""
         transport, tasks = self.transport, self.context.tasks
         self.orders.close()
+        self.calls.close()
         self.files.cancel()
         transport.stop()
         self.speakers.save()
         self.context.save_now()
         # A first compile is not waited for.
-        _wait_for(lambda: tasks.pending <= transport.warming)
+        if not _wait_for(lambda: tasks.pending <= transport.warming):
+            # A sound system that hangs holds up the task thread, and the saves behind it.
+            self.speakers.keeper.save()
+            self.context.write_settings(self.context.settings)
         tasks.close()
         return not tasks.pending
 
 
-def _wait_for(condition: Callable[[], bool]) -> None:
+def _wait_for(condition: Callable[[], bool]) -> bool:
     deadline = time.monotonic() + CLOSING_SECONDS
     while not condition() and time.monotonic() < deadline:
         QCoreApplication.processEvents(QEventLoop.ProcessEventsFlag.ExcludeUserInputEvents)
         time.sleep(0.01)
+    return condition()

@@ -16,6 +16,7 @@ from livevc.audio.portaudio import rescan_devices
 from livevc.audio.server import Direction
 from livevc.constants import OBSERVATION
 from livevc.errors import LivevcError
+from livevc.live.recorder import Reader
 from livevc.live.scope import Scope
 from livevc.storage import shipped_folder
 from livevc.stream.controls import Controls
@@ -124,6 +125,9 @@ class Take:
         session.__enter__()
         if kind is Kind.LIVE:
             keeper.lend(session)
+
+    def reader(self, direction: Direction) -> Reader:
+        return self.session.read_input if direction == "input" else self.session.read_output
 
     def _add_pitch(self, frames: np.ndarray) -> None:
         seconds = self.session.seconds

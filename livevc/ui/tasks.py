@@ -4,6 +4,7 @@ import queue
 import threading
 import traceback
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -22,7 +23,9 @@ def explain(error: BaseException) -> str:
         return str(error)
     if isinstance(error, OSError):
         return f"Cannot use {error.filename or 'a file'} ({error.strerror or error}); check it."
-    traceback.print_exception(error)
+    # The terminal may have been closed.
+    with suppress(OSError):
+        traceback.print_exception(error)
     return f"Something unexpected went wrong ({error!r}). Try again, and please report it."
 
 

@@ -53,7 +53,8 @@ class Transport(QObject):
         self._opened_for: Request | None = None
         self.warming = self._switching = False
         self._troubles: dict[str, str | None] = {}
-        self._recorders: list[Recorder] = []
+        self._recorders: dict[Recorder, Direction] = {}
+        self._recorded_kind: Kind | None = None
         self._timer = QTimer(self)
         self._timer.timeout.connect(self._poll)
         self._compiling.connect(self._note_compiling)
@@ -145,14 +146,17 @@ class Transport(QObject):
         self.changed.emit()
 
     def record(self, direction: Direction) -> Recorder:
-        """A recorder of the running take, which ends with it at the latest."""
+        """A recorder of what is running. It goes on through a change of device, until Stop."""
         assert self.take
-        session = self.take.session
-        read = session.read_input if direction == "input" else session.read_output
-        self._recorders.append(Recorder(read, session.sample_rate))
-        return self._recorders[-1]
+        recorder = Recorder(self.take.reader(direction), self.take.session.sample_rate)
+        self._recorders[recorder] = direction
+        self._recorded_kind = self.take.kind
+        return recorder
 
     def _advance(self) -> None:
+        if not self.wanted or self.wanted.kind is not self._recorded_kind:
+            while self._recorders:
+                self._recorders.popitem()[0].stop()
         if not self._switching:
             if self.take and self._opened_for is not self.wanted:
                 self._close(self.take)
@@ -181,6 +185,13 @@ class Transport(QObject):
 
     def _opened(self, take: Take) -> None:
         self.take, self._switching = take, False
+        self._recorders = {
+            recorder: direction
+            for recorder, direction in self._recorders.items()
+            if not recorder.is_stopped
+        }
+        for recorder, direction in self._recorders.items():
+            recorder.switch_to(take.reader(direction), take.session.sample_rate)
         self._timer.start(POLL_MS)
         if self._opened_for is self.wanted:
             self._apply()
@@ -217,8 +228,6 @@ class Transport(QObject):
         self.take, self._switching, self.bypassed = None, True, False
         self._timer.stop()
         self._warn_of(dict.fromkeys(self._troubles))
-        while self._recorders:
-            self._recorders.pop().stop()
         self._context.tasks.run(take.close, self._closed, self._refused)
         self._speakers.save()
         self._speakers.refresh()

@@ -60,6 +60,7 @@ class Window(QMainWindow):
         self._frames.timeout.connect(self._draw_frame)
         self.voices.new.clicked.connect(self.new_voice)
         transport.changed.connect(self._follow_transport)
+        studio.calls.alarm_changed.connect(self._raise_alarm)
         transport.polled.connect(self._show_status)
         if hints := QApplication.styleHints():
             hints.colorSchemeChanged.connect(self._recolour)
@@ -118,9 +119,22 @@ class Window(QMainWindow):
         if event and event.type() == QEvent.Type.WindowStateChange:
             self._follow_transport()
 
+    def _show_title(self) -> None:
+        if self.studio.calls.exposure:
+            self.setWindowTitle("livevc: ALARM, a call has your real microphone")
+        elif self.studio.transport.bypassed:
+            self.setWindowTitle("livevc: BYPASS, your real voice")
+        else:
+            self.setWindowTitle("livevc")
+
+    def _raise_alarm(self) -> None:
+        """In a call, the window is seldom in front."""
+        self._show_title()
+        QApplication.alert(self)
+
     def _follow_transport(self) -> None:
         transport = self.studio.transport
-        self.setWindowTitle("livevc: BYPASS, your real voice" if transport.bypassed else "livevc")
+        self._show_title()
         if transport.kind not in (None, Kind.CAPTURE) and not self.isMinimized():
             self._frames.start(FRAME_MS)
         else:

@@ -1,6 +1,7 @@
 """`livevc` with no arguments."""
 
 import os
+import signal
 import subprocess
 import sys
 
@@ -41,11 +42,12 @@ def test_with_only_a_microphone_it_points_to_live(no_display, monkeypatch, capsy
 
 
 @linux_only
-def test_the_window_opens_and_ends_cleanly_when_asked():
+@pytest.mark.parametrize("name", ["SIGTERM", "SIGHUP"])
+def test_the_window_opens_and_ends_cleanly_when_asked(name):
     env = os.environ | {"QT_QPA_PLATFORM": "offscreen"}
     with running([sys.executable, "-m", "livevc"], env, stderr=subprocess.PIPE) as program:
         wait_until(profile_path("Me").exists)
-        program.terminate()
+        program.send_signal(getattr(signal, name))
         errors = program.communicate(timeout=60)[1]
     assert program.returncode == 0 and b"Traceback" not in errors
 

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from livevc.audio.files import read_audio
+from livevc.live.recorder import Recorder
 
 RECORD = """
 import pathlib, resource, signal, sys
@@ -29,3 +30,29 @@ def test_a_recording_that_is_cut_short_plays_up_to_that_point(tmp_path, at_the_l
     samples, rate = read_audio(path)
     assert rate == 16_000 and len(samples) > 50_000 - 1700
     assert samples == pytest.approx(np.sin((1600 + np.arange(len(samples))) / 10) / 2, abs=1e-4)
+
+
+class Tone:
+    """A session's ring, which has a second of 1 kHz once it is `played`."""
+
+    def __init__(self, rate):
+        self.rate = rate
+        self.played = False
+
+    def __call__(self, since):
+        end = self.rate * self.played
+        return np.sin(2000 * np.pi * np.arange(since, end) / self.rate).astype("f"), end
+
+
+def test_a_recording_goes_on_from_sessions_at_other_rates():
+    tones = [Tone(48_000), Tone(44_100), Tone(16_000)]
+    recorder = Recorder(tones[0], tones[0].rate)
+    for tone in tones[1:]:
+        recorder.switch_to(tone, tone.rate)
+    for tone in tones:
+        tone.played = True
+    recorder.stop()
+    samples, rate = recorder.gather()
+    assert rate == 48_000 and len(samples) == pytest.approx(3 * rate, abs=2)
+    for second in np.array_split(samples, 3):
+        assert np.abs(np.fft.rfft(second)).argmax() == 1000

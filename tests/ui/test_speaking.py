@@ -140,15 +140,25 @@ def test_controls_reach_the_engine_and_are_remembered_for_each_voice(user):
     assert window.controls.sliders["pitch"].value() == 7
 
 
-def test_a_change_of_device_reopens_the_take_and_hurried_clicks_end_as_the_last_asked(user):
+def test_hurried_clicks_end_as_the_last_asked_and_a_recording_outlasts_a_change_of_device(
+    user, tmp_path
+):
     window = user.open()
     for _ in range(5):
         user.click(window.header.start)
     user.settle()
     first = user.transport.take
     assert first and window.header.start.text() == "Stop"
+    user.answer("ask_to_save", tmp_path / "call.wav")
+    user.click(window.header.record)
+    recorder = user.studio.files.recorder
     monitor = window.devices.choosers["monitor"]
     monitor.activated.emit(monitor.findData("pulse, ALSA"))
-    user.settle()
-    assert user.transport.take is not first
+    user.until(lambda: user.transport.take not in (None, first))
     assert "monitor" in user.transport.take.session.devices
+    before = recorder.seconds
+    user.until(lambda: recorder.seconds > before + 0.5)
+    assert window.header.record.isChecked()
+    user.stop()
+    samples, rate = read_audio(tmp_path / "call.wav")
+    assert len(samples) / rate > before + 0.5

@@ -1,5 +1,6 @@
 """Each trouble gets a message that says what to do, and the window stays usable."""
 
+import subprocess
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -10,11 +11,11 @@ from PyQt6.QtCore import Qt
 import livevc
 from livevc.audio import devices as audio_devices
 from livevc.audio import portaudio
-from livevc.live.remote import State, send_order
+from livevc.live.remote import State, send_command
 from livevc.ui.settings import Settings, settings_path
 from livevc.voice.catalogue import install_voice, shipped_voices
 from livevc.voice.profile_store import profile_path
-from tests.sound_servers import pactl, plug_in_microphone
+from tests.sound_servers import pactl, plug_in_microphone, running
 
 
 def test_no_microphone_until_one_is_connected(user):
@@ -97,12 +98,31 @@ def test_the_switch_makes_one_microphone_that_stays_until_it_is_removed(user):
     assert microphones() == 0
 
 
+def test_a_call_on_the_real_microphone_raises_an_alarm_even_while_stopped(user):
+    window = user.open()
+    user.click(window.devices.virtual)
+    user.click(window.header.mute)
+    user.settle()
+    call = ["parec", "--client-name=Chat", "--latency-msec=50", "-d", "livevc_microphone"]
+    with running(call, None, stdout=subprocess.DEVNULL):
+        user.until(lambda: user.studio.calls.guard._former)
+        streams = pactl(None, "list", "source-outputs").split("Source Output #")
+        [stream] = [each.split()[0] for each in streams if "Chat" in each]
+        pactl(None, "move-source-output", stream, "mic")
+        user.until(lambda: "Chat left" in user.message)
+        assert "real microphone" in window.header.headline.text()
+        assert "ALARM" in window.windowTitle()
+    user.until(lambda: window.header.hint.text() == "Mute is on.")
+    user.menu("Remove the livevc microphone")
+    user.settle()
+
+
 def test_a_hotkey_reaches_the_window(user):
     window = user.open()
     user.start()
     with ThreadPoolExecutor() as hotkeys:
-        for order in (("mute", "toggle"), ("bypass", "on"), ("voice", "oak")):
-            sent = hotkeys.submit(send_order, *order)
+        for command in (("mute", "toggle"), ("bypass", "on"), ("voice", "oak")):
+            sent = hotkeys.submit(send_command, *command)
             user.until(sent.done)
     assert sent.result() == [State("oak", muted=True, bypassed=True)]
     assert window.header.mute.isChecked() and "BYPASS" in window.windowTitle()
