@@ -104,6 +104,7 @@ def _behind(bridge: Device, endpoint: Endpoint) -> Device:
         bridge,
         inputs=endpoint.channels * is_input,
         outputs=endpoint.channels * (not is_input),
+        sample_rate=USUAL_RATES[0],  # livevc's, as the bridge's says nothing of this device
         route=endpoint.route,
     )
 

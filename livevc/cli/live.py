@@ -12,7 +12,7 @@ from pathlib import Path
 
 from livevc.cli.options import announcing_compilation, conversion_options, starting_profile
 from livevc.errors import LivevcError
-from livevc.live.messages import DEAF, FEEDBACK
+from livevc.live.messages import DEAF, FEEDBACK, estimate_name
 from livevc.live.remote import Command, State, serving_commands, state_after
 from livevc.live.session import LiveSession, LiveStatus
 from livevc.live.signals import on_quit_signal
@@ -57,12 +57,12 @@ def _as_json(status: LiveStatus) -> str:
     return json.dumps(figures | troubles)
 
 
-def _as_text(status: LiveStatus) -> str:
+def _as_text(status: LiveStatus, base: str) -> str:
     adaptation = status.adaptation
     estimate = "-" if adaptation.mcd_estimate is None else f"{adaptation.mcd_estimate:.2f} dB"
     return (
-        f"speech {adaptation.speech_seconds:.0f} s, adapted {adaptation.progress:.0%}, "
-        f"MCD estimate {estimate}, delay {1000 * status.delay:.0f} ms, "
+        f"speech {adaptation.speech_seconds:.0f} s, settled {adaptation.progress:.0%}, "
+        f"{estimate_name(base)} {estimate}, delay {1000 * status.delay:.0f} ms, "
         f"load {status.load:.1%}, dropouts {status.dropouts}"
     )
 
@@ -111,7 +111,9 @@ def _watch(
                 _say(str(error))
         if int(seconds) > reported:
             reported = int(seconds)
-            line = _as_json(status) if arguments.json else _as_text(status)
+            line = (
+                _as_json(status) if arguments.json else _as_text(status, session.voice.about.base)
+            )
             _report(f"{line:79}" if in_place else line, end="\r" if in_place else "\n")
         if arguments.seconds is not None and seconds >= arguments.seconds:
             break

@@ -8,6 +8,7 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
+from livevc.cli.terminal import tell
 from livevc.errors import missing_extra
 from livevc.native import on_compile
 from livevc.stream.controls import Controls
@@ -28,8 +29,7 @@ def starting_profile(name: str | Path | None) -> Profile:
     if name is None:
         return Profile()
     profile, problem = load_or_recover(find_profile(name))
-    if problem:
-        print(problem, file=sys.stderr)
+    tell(problem or "")
     return profile
 
 

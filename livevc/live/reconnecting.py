@@ -6,8 +6,10 @@ A sound server instead moves the stream to another device. Both are losses.
 
 import threading
 import time
+from collections import deque
 from contextlib import suppress
 from dataclasses import replace
+from statistics import median
 from typing import Literal
 
 from livevc.audio.devices import VIRTUAL_SINK, Device, find_again, list_devices
@@ -19,6 +21,7 @@ from livevc.live.device_streams import Stream, Wiring
 
 Role = Literal["input", "output", "monitor"]
 CHECK_SECONDS = 0.1
+LOAD_CHECKS = 30
 RETRY_SECONDS = 1.0
 CLOSING_SECONDS = 8.0
 FROZEN_POLLS = 10  # not seconds, since the clock runs on while livevc itself is stopped
@@ -45,6 +48,7 @@ class Connection:
         self._trouble: str | None = None
         self._unanswered_polls = 0
         self._polled_at = 0.0
+        self._recent_loads: deque[float] = deque(maxlen=LOAD_CHECKS)
         self.load = 0.0
         self.delay = 0.0
         self.dropouts = 0
@@ -179,14 +183,21 @@ class Connection:
             self._retry_at = time.monotonic() + RETRY_SECONDS
             self._restore()
 
+    def _measure(self) -> None:
+        streams = self._streams
+        # PortAudio times a few callbacks by the wall clock, so one that was preempted would show
+        # as many times the true load.
+        self._recent_loads.append(sum(stream.load for stream in streams.values()))
+        self.load = median(self._recent_loads)
+        if streams:
+            self.delay = sum(each.delay for role, each in streams.items() if role != "monitor")
+
     def _run(self) -> None:
         while not self._stop.is_set():
             self._unanswered_polls = 0
             try:
                 self._maintain()
-                streams = self._streams
-                self.load = sum(stream.load for stream in streams.values())
-                self.delay = sum(each.delay for role, each in streams.items() if role != "monitor")
+                self._measure()
             # Whatever a driver does, the next try may work, and the status must say what happened.
             except Exception as error:
                 self._trouble = str(error)

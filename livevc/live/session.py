@@ -77,7 +77,7 @@ class LiveSession:
         block: int = 0,
         **controls: Any,
     ) -> None:
-        voice = check_live(load_voice(voice))
+        self.voice = voice = check_live(load_voice(voice))
         settings = Controls(**controls)
         self.profile = load_profile(profile)
         self.devices: dict[Role, Device] = {} if clip else {"input": find_device(input, "input")}
@@ -154,7 +154,8 @@ class LiveSession:
 
     def set_voice(self, voice: Voice) -> None:
         """Switch without a click, then adapt the new voice to the last 30 s of speech."""
-        self._commands.put(partial(self._learner.set_voice, check_live(voice)))
+        self.voice = check_live(voice)
+        self._commands.put(partial(self._learner.set_voice, voice))
         self._commands.put(self._learner.catch_up)
 
     def set_profile(self, profile: Profile) -> None:

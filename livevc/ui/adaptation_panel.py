@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from livevc.live.messages import estimate_name
 from livevc.stream.adapter import AdaptationStatus
 from livevc.ui import dialogs
 from livevc.ui.details import Details
@@ -23,14 +24,14 @@ from livevc.ui.widgets import (
 )
 from livevc.voice.profile import SUFFIX
 
-# The words for progress up to each share.
-STAGES = {0.35: "Getting to know {}", 0.7: "Learning {}", 0.95: "Fine-tuning to {}"}
+# The words for progress up to each share. It says how still the transform is, not how good.
+STAGES = {0.35: "Adapting to {}", 0.95: "Settling on {}"}
 
 
 def in_words(status: AdaptationStatus, whom: str) -> str:
     if not status.speech_seconds:
         return f"Waiting to hear {whom}"
-    stage = next((words for end, words in STAGES.items() if status.progress < end), "Adapted to {}")
+    stage = next((words for end, words in STAGES.items() if status.progress < end), "Settled on {}")
     return stage.format(whom)
 
 
@@ -39,6 +40,7 @@ class AdaptationPanel(Card):
         super().__init__()
         self._speakers, self._transport = speakers, transport = studio.speakers, studio.transport
         self._context, self._in_demo = studio.context, False
+        self._library = studio.library
         self._shown: tuple[object, ...] = ()
         self.speaker = chooser("Speaker's profile", speakers.choose)
         self.speaker.setToolTip(tooltip("Each speaker's adaptation is saved under a name."))
@@ -101,7 +103,8 @@ class AdaptationPanel(Card):
         self.words.setText(words)
         self.heard.setText(f"{status.speech_seconds:.0f} s of speech heard")
         self.bar.setValue(round(100 * status.progress))
-        self.plot.add(status)
+        voice = self._library.voice
+        self.plot.add(status, estimate_name(voice.about.base if voice else ""))
         self.details.show_status(status)
 
     def new_profile(self) -> None:

@@ -16,7 +16,9 @@ MEANING = (
     "saying the same words. Lower is closer.\n\nLive speech has no such recording to compare "
     "with, so this is an estimate, predicted from how well the model fits your voice. The band "
     "is its mean error on speakers it was not fitted on. The dashed line is the estimate for the "
-    "same speech without the adaptation's transform."
+    "same speech without the adaptation's transform. A gap between the two that is smaller than "
+    "the band does not show a gain.\n\nA voice made from a minute of speech was never measured "
+    "against its own speaker, so the estimate is its base voice's."
 )
 MOST_POINTS = 300
 SHORTEST_SECONDS = 20.0
@@ -64,7 +66,7 @@ class McdPlot(QWidget):
         self.reading.setText("— MCD estimate, once you speak")
         self._level.setText("")
 
-    def add(self, status: AdaptationStatus) -> None:
+    def add(self, status: AdaptationStatus, name: str = "MCD estimate") -> None:
         if status.mcd_estimate is None or status.mcd_unadapted is None:
             if self.points:
                 self.clear()
@@ -80,7 +82,7 @@ class McdPlot(QWidget):
             self.points = [self.points[index] for index in np.unique(kept)]
         self.points.append(point)
         self._draw(status.mcd_error)
-        self.reading.setText(f"— MCD estimate {point[1]:.2f} ± {status.mcd_error:.2f} dB")
+        self.reading.setText(f"— {name} {point[1]:.2f} ± {status.mcd_error:.2f} dB")
         self._level.setText(f"╌ unadapted {point[2]:.2f}")
 
     def _draw(self, error: float) -> None:

@@ -68,10 +68,16 @@ def _with_usable(defaults: Values, stored: object, where: str, faults: list[str]
     return defaults
 
 
+def _number(text: str) -> float:
+    """To JSON, 256.0 is 256."""
+    value = float(text)
+    return int(value) if value.is_integer() else value
+
+
 def read_settings(path: Path) -> tuple[Settings, list[str]]:
     """The settings, and the values in the file that could not be used."""
     # Given bytes, json takes UTF-8, UTF-16 and their byte order marks.
-    stored = json.loads(path.read_bytes())
+    stored = json.loads(path.read_bytes(), parse_float=_number)
     if not isinstance(stored, dict):
         raise ValueError("they are not a JSON object")
     faults: list[str] = []

@@ -157,7 +157,10 @@ class Window(QMainWindow):
             return
         self.adaptation.refresh()
         texts = ("Stopped", "", "")
-        if status := self.studio.transport.status:
+        status = self.studio.transport.status
+        if status and (status.waiting_for or not status.seconds):
+            texts = ("Waiting for sound", "", "")
+        elif status:
             texts = (
                 f"Delay {1000 * status.delay:.0f} ms",
                 f"CPU load {status.load:.0%}",

@@ -48,6 +48,10 @@ def test_a_voice_is_recorded_previewed_named_and_saved(user, demo, home):
     )
     assert 170 < np.exp(voice.timbre.pitch[0]) < 280
     assert not livevc.load_profile("Me").adaptations
+    user.start()
+    user.until(
+        lambda: f"{voice.about.base}'s MCD estimate" in user.window.adaptation.plot.reading.text()
+    )
     stored = {path.name for path in home.rglob("*.*")} - {"speech.raw"}
     assert stored == {"settings.json", "Me.profile", "Lin.voice"}
 

@@ -72,6 +72,12 @@ def test_one_bad_control_resets_only_itself(bad, home):
     assert "oak " + bad.replace('"', "", 2) in problem
 
 
+def test_a_whole_number_may_have_a_point(home):
+    home.mkdir()
+    settings_path().write_text('{"block": 256.0}')
+    assert load_settings() == (Settings(block=256), None)
+
+
 def test_two_copies_keep_each_others_changes():
     CHOSEN.save()
     save_changes(CHOSEN, replace(CHOSEN, theme="dark", controls={"oak": Controls(pitch=5)}))
