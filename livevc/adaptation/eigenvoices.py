@@ -21,11 +21,12 @@ class Eigenvoices:
     basis: np.ndarray  # (eigenvoices, mixtures, size), each one standard deviation long
 
     @classmethod
-    def of(cls, speakers: np.ndarray) -> "Eigenvoices":
+    def of(cls, speakers: np.ndarray, units: np.ndarray | float) -> "Eigenvoices":
         """From each prestored speaker's source means, (speakers, mixtures, size)."""
         average = speakers.mean(axis=0, dtype=np.float64)
         deviations = (speakers - average).reshape(len(speakers), -1) / np.sqrt(len(speakers))
-        directions = np.linalg.eigh(deviations @ deviations.T)[1][:, :0:-1][:, :MOST_EIGENVOICES]
+        standard = (deviations.reshape(speakers.shape) / units).reshape(deviations.shape)
+        directions = np.linalg.eigh(standard @ standard.T)[1][:, :0:-1][:, :MOST_EIGENVOICES]
         return cls(average, (directions.T @ deviations).reshape(-1, *average.shape))
 
     def solve(self, objective: MeanObjective, tau: float) -> np.ndarray:

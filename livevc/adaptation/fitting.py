@@ -1,4 +1,7 @@
-"""Training: from the prestored speakers' aligned frames to a model that can adapt."""
+"""Training: from the prestored speakers' aligned frames to a model that can adapt.
+
+It works in standard units, and gives its models in the data's own.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -11,7 +14,9 @@ from livevc.adaptation.sat import sat_step
 from livevc.adaptation.statistics import MeanObjective
 from livevc.adaptation.transforms import Prior
 from livevc.errors import LivevcError
-from livevc.mapping.gmm import Gmm, check_frames, initial_gmm, multiply, refine_gmm, variance_floor
+from livevc.mapping import checks
+from livevc.mapping.gmm import Gmm, initial_gmm, multiply, refine_gmm, variance_floor
+from livevc.mapping.scaling import Scaling
 from livevc.progress import Progress, quiet, track
 
 MOST_SPEAKERS = 512  # eigenvoices take time by the cube of this
@@ -21,14 +26,18 @@ EM_ITERATIONS, SAT_ITERATIONS = 12, 6
 TRAINING_STIFFNESS, LEAST_STIFFNESS = 100.0, 1.0
 # A prestored speaker's own mean counts the speaker-independent one as this many frames.
 MEAN_PRIOR_FRAMES = 10.0
+# A transform is solved about zero, so each power of ten in a feature's mean costs it two digits.
+FARTHEST_MEAN = 1e4  # standard deviations
 
 
 def _checked(speakers: Sequence[np.ndarray]) -> list[np.ndarray]:
-    if not len(speakers) or np.shape(speakers[0])[-1] % 4:
+    speakers = checks.sequences("speakers", speakers)
+    if speakers[0].shape[1] % 4:
         raise LivevcError("Give each speaker as (frames, 4 * statics): x and y, each with deltas.")
-    return [check_frames(frames, np.shape(speakers[0])[-1]) for frames in speakers]
+    return speakers
 
 
+@checks.finite_result
 def fit_joint_gmm(
     speakers: Sequence[np.ndarray],
     mixtures: int = 128,
@@ -41,64 +50,79 @@ def fit_joint_gmm(
 
     Its four covariance blocks are diagonal, unless `full`.
     """
-    frames = np.vstack(_checked(speakers))
-    if not 0 < 2 * mixtures <= len(frames):
+    speakers = _checked(speakers)
+    checks.whole_numbers(1, mixtures=mixtures)
+    checks.whole_numbers(0, seed=seed)
+    scaling = Scaling.of("speakers", speakers)
+    frames = np.vstack(scaling.standardise(speakers))
+    if 2 * mixtures > len(frames):
         raise LivevcError(
             f"{len(frames)} frames cannot train {mixtures} mixtures; use 1 to {len(frames) // 2}."
         )
     gmm = initial_gmm(frames, mixtures, 1 if full else frames.shape[1] // 2, seed)
     for _ in track(progress, "Fitting the GMM", range(EM_ITERATIONS // 3)):
         gmm = refine_gmm(gmm, frames, 3)
-    return gmm
+    return scaling.restore_gmm(gmm)
 
 
 def _own_means(model: AdaptableGmm, frames: np.ndarray) -> np.ndarray:
     """A prestored speaker's source means, by supervised MAP with all else fixed."""
-    means, size = model.gmm.means.astype(np.float64), model.size
+    means = model.gmm.means.astype(np.float64)
     for _ in range(2):
-        evidence = model.evidence(
-            [model.statistics(frames, model.gmm.with_means(means).posteriors(frames)[0])]
-        )
-        objective, anchor = MeanObjective.of(evidence), MEAN_PRIOR_FRAMES * evidence[0].precisions
-        pulls = objective.pulls + multiply(anchor, model.source.means)
-        means = np.hstack(
-            [multiply(np.linalg.inv(objective.stiffness + anchor), pulls), means[:, size:]]
-        )
-    return means[:, :size]
+        posteriors, _ = model.gmm.with_means(means).posteriors(frames)
+        evidence = model.evidence([model.statistics(frames, posteriors)])
+        objective = MeanObjective.of(evidence)
+        prior = MEAN_PRIOR_FRAMES * evidence[0].precisions
+        pulls = objective.pulls + multiply(prior, model.source.means)
+        source_means = multiply(np.linalg.inv(objective.stiffness + prior), pulls)
+        means = np.hstack([source_means, means[:, model.size :]])
+    return source_means
 
 
-def with_method(
-    model: AdaptableGmm, transforms: Sequence[np.ndarray], method: Method
-) -> AdaptableGmm:
-    """A model from `fit_transforms`, with the prior that the method calls for."""
-    means = model.source.means
-    prior = (
-        Prior.of_speakers(transforms, means, method.tau)
-        if method.has_prior
-        else Prior.about_identity(means, LEAST_STIFFNESS)
-    )
-    return replace(model, method=method, prior=prior)
-
-
-def _plain(gmm: Gmm, method: Method) -> AdaptableGmm:
-    means = gmm.means[:, : gmm.means.shape[1] // 2]
-    return AdaptableGmm(
-        gmm, method, Prior.about_identity(means, TRAINING_STIFFNESS), np.zeros((0, *means.shape))
-    )
-
-
-def fit_transforms(
-    gmm: Gmm, speakers: Sequence[np.ndarray], method: Method, progress: Progress = quiet
+def _fit_speakers(
+    gmm: Gmm, speakers: Sequence[np.ndarray], method: Method, progress: Progress
 ) -> tuple[AdaptableGmm, list[np.ndarray]]:
-    """One supervised transform for each prestored speaker, and with SAT the canonical GMM."""
-    model = _plain(gmm, replace(method, min_occupancy=None, min_mixtures=None))
+    """The model that knows each speaker's own means, or the model and each one's transform."""
+    means = gmm.means[:, : gmm.means.shape[1] // 2]
+    model = AdaptableGmm(
+        gmm,
+        replace(method, min_occupancy=None, min_mixtures=None),
+        Prior.about_identity(means, TRAINING_STIFFNESS),
+        np.zeros((0, *means.shape)),
+    )
+    if method.name == "none":
+        return model, []
+    if not method.is_linear:
+        tracked = track(progress, "Fitting each speaker", speakers)
+        return replace(model, speakers=np.array([_own_means(model, each) for each in tracked])), []
     if not method.uses_sat:
-        needed = (np.hsplit(frames, 2) for frames in track(progress, "Fitting the prior", speakers))
-        return model, [model.adapt(x, y, 3).transform for x, y in needed]
-    transforms, floor = [model.prior.centre] * len(speakers), variance_floor(np.vstack(speakers))
+        tracked = track(progress, "Fitting the prior", speakers)
+        return model, [model.adapt_to_frames(each, 3).transform for each in tracked]
+    transforms = [model.prior.centre] * len(speakers)
+    floor = variance_floor(np.vstack(speakers))
     for _ in track(progress, "Speaker adaptive training", range(SAT_ITERATIONS)):
         model, transforms = sat_step(model, speakers, transforms, floor)
     return model, transforms
+
+
+def _prior(model: AdaptableGmm, transforms: Sequence[np.ndarray], method: Method) -> Prior:
+    if not method.is_linear:
+        return model.prior
+    if method.has_prior:
+        return Prior.of_speakers(transforms, model.source.means, method.tau)
+    return Prior.about_identity(model.source.means, LEAST_STIFFNESS)
+
+
+def _scaling(speakers: Sequence[np.ndarray]) -> Scaling:
+    """With zero left where it is: the prior on a transform's elements could not follow a shift."""
+    scaling = Scaling.of("speakers", speakers)
+    distances = np.abs(scaling.origins) / scaling.units
+    if distances.max() > FARTHEST_MEAN:
+        raise LivevcError(
+            f"Feature {distances.argmax()} of the speakers lies {distances.max():.3g} standard "
+            "deviations from zero; take its mean off first."
+        )
+    return Scaling(np.zeros_like(scaling.origins), scaling.units)
 
 
 def check_speaker_count(method: Method, count: int) -> None:
@@ -108,18 +132,33 @@ def check_speaker_count(method: Method, count: int) -> None:
         raise LivevcError(f"The method {method.name} mixes prestored speakers; give at least two.")
 
 
+@checks.finite_result
+def fit_adaptables(
+    gmm: Gmm, speakers: Sequence[np.ndarray], methods: Sequence[Method], progress: Progress = quiet
+) -> list[AdaptableGmm]:
+    """A model for each method. Those that differ only in their prior share their training."""
+    speakers = _checked(speakers)
+    size = speakers[0].shape[1] // 2
+    if gmm.means.shape[1] != 2 * size or size % gmm.groups:
+        raise LivevcError("The GMM does not fit these speakers; pass what fit_joint_gmm gives.")
+    scaling = _scaling(speakers)
+    units = scaling.units[:size]
+    speakers = scaling.standardise(speakers)
+    gmm = scaling.inverse().restore_gmm(gmm)
+    trained, models = {}, []
+    for method in methods:
+        check_speaker_count(method, len(speakers))
+        if method.training not in trained:
+            trained[method.training] = _fit_speakers(gmm, speakers, method, progress)
+        model, transforms = trained[method.training]
+        prior = _prior(model, transforms, method).restored(units)
+        restored = scaling.restore_gmm(model.gmm)
+        models.append(AdaptableGmm(restored, method, prior, model.speakers * units, units=units))
+    return models
+
+
 def fit_adaptable(
     gmm: Gmm, speakers: Sequence[np.ndarray], method: Method, progress: Progress = quiet
 ) -> AdaptableGmm:
     """From the SI-GMM and the speakers that it was fitted to, all that the method needs."""
-    speakers = _checked(speakers)
-    check_speaker_count(method, len(speakers))
-    if method.is_linear:
-        return with_method(*fit_transforms(gmm, speakers, method, progress), method)
-    model = _plain(gmm, method)
-    if method.name == "none":
-        return model
-    own = [
-        _own_means(model, frames) for frames in track(progress, "Fitting each speaker", speakers)
-    ]
-    return replace(model, speakers=np.array(own))
+    return fit_adaptables(gmm, speakers, [method], progress)[0]

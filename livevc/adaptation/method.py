@@ -77,6 +77,13 @@ class Method:
         return self.is_linear and self.sat is not False
 
     @property
+    def training(self) -> tuple[object, ...]:
+        """What training depends on. It is the same for methods that differ only in their prior."""
+        if self.is_linear:
+            return self.is_constrained, self.uses_sat, self.shape, self.band
+        return (self.name == "none",)
+
+    @property
     def tau(self) -> float:
         return self.prior_weight or DEFAULT_PRIOR_WEIGHTS.get(self.name, 0.0)
 

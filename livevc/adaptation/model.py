@@ -10,15 +10,20 @@ from livevc.adaptation.eigenvoices import Eigenvoices, select_speakers
 from livevc.adaptation.method import Method
 from livevc.adaptation.solver import cmllr_problem, mllr_problem, solve_transform
 from livevc.adaptation.statistics import Evidence, MeanObjective, Statistics
-from livevc.adaptation.transforms import Prior, apply, free_blocks, identity, inverse
+from livevc.adaptation.transforms import Prior, apply, element_units, free_blocks, identity, inverse
 from livevc.adaptation.tree import Node, grow_tree
-from livevc.mapping.gmm import Gmm, check_frames, dense, multiply
+from livevc.errors import LivevcError
+from livevc.mapping import checks
+from livevc.mapping.gmm import Gmm, dense, multiply
 from livevc.mapping.regression import Regression
 
 # With fewer frames than this, a method without a prior leaves the model as it is.
 LEAST_FRAMES = 50
 WORST_CONDITION = 1e5
 ABSURD = 1e9
+# In standard deviations. A value beyond is a marker, or in other units. Adaptation is the stricter,
+# since one such frame would move the transform for all the others.
+FARTHEST_TO_ADAPT, FARTHEST_TO_CONVERT = 1e3, 1e8
 FIRST_SWEEPS, LATER_SWEEPS = 20, 2
 
 
@@ -31,6 +36,8 @@ class AdaptableGmm:
     prior: Prior  # on the linear methods' transform
     speakers: np.ndarray  # (speakers, mixtures, size): source means, for eigenvoices and selection
     trained_regression: Regression | None = None  # from trajectory training, in place of the GMM's
+    # Of each feature of x, for the tree, the eigenvoices and the limits on a transform.
+    units: np.ndarray | float = 1.0
 
     @property
     def size(self) -> int:
@@ -50,24 +57,28 @@ class AdaptableGmm:
 
     @cached_property
     def _tree(self) -> Node:
-        means, method = self.source.means, self.method
+        method = self.method
+        means = self.source.means / self.units
+        if not method.min_occupancy:
+            return grow_tree(means, len(means))
         # Fewer means than a row has elements cannot determine it (section 6.2).
         needed = 1 if method.is_constrained else max(len(columns) for _, columns in self._blocks)
-        return grow_tree(
-            means, (method.min_mixtures or needed) if method.min_occupancy else len(means)
-        )
+        return grow_tree(means, method.min_mixtures or needed)
+
+    @cached_property
+    def _element_units(self) -> np.ndarray:
+        return element_units(self.units, self.size)
 
     @cached_property
     def _eigenvoices(self) -> Eigenvoices:
-        return Eigenvoices.of(self.speakers)
+        return Eigenvoices.of(self.speakers, self.units)
 
     @cached_property
     def unadapted(self) -> "Adapted":
         if self.method.is_linear:
             return self.transformed(self.prior.centre)
-        return Adapted(
-            self, self.speakers.mean(axis=0) if len(self.speakers) else self.source.means
-        )
+        means = self.speakers.mean(axis=0) if len(self.speakers) else self.source.means
+        return Adapted(self, means)
 
     def transformed(self, transform: np.ndarray) -> "Adapted":
         """With one given transform, of the means or of the features as the method has it."""
@@ -76,22 +87,36 @@ class AdaptableGmm:
     def _with_transforms(self, transforms: dict[int, tuple[np.ndarray, np.ndarray]]) -> "Adapted":
         means = self.source.means.astype(np.float64)
         for mixtures, transform in transforms.values():
-            means[mixtures] = apply(
-                inverse(transform) if self.method.is_constrained else transform, means[mixtures]
-            )
+            of_means = inverse(transform) if self.method.is_constrained else transform
+            means[mixtures] = apply(of_means, means[mixtures])
         return Adapted(self, means, transforms)
 
+    def checked_frames(self, frames: np.ndarray) -> np.ndarray:
+        """x, (frames, size), or aligned [x, y]."""
+        frames = checks.frames("frames", frames)
+        if frames.shape[1] not in (self.size, 2 * self.size):
+            raise LivevcError(
+                f"frames has {frames.shape[1]} values a frame; x has {self.size}, "
+                f"and [x, y] has {2 * self.size}."
+            )
+        return frames
+
+    @checks.finite_result
     def statistics(self, frames: np.ndarray, posteriors: np.ndarray) -> Statistics:
         """Of x, (frames, size), or of aligned [x, y] for supervision."""
+        frames = self.checked_frames(frames)
+        posteriors = checks.frames("posteriors", posteriors, len(self.gmm.weights), len(frames))
         return Statistics.of(frames, posteriors, self.size * self.method.is_constrained)
 
     def evidence(self, statistics: Sequence[Statistics]) -> list[Evidence]:
-        return [
-            Evidence(
-                each, self.source if each.sums.shape[1] == 1 + self.size else self.gmm, self.size
-            )
-            for each in statistics
-        ]
+        columns = 1 + self.size * self.method.is_constrained
+        gmms = {
+            (len(gmm.weights), 1 + gmm.means.shape[1], columns): gmm
+            for gmm in (self.source, self.gmm)
+        }
+        if any(each.sums.shape not in gmms for each in statistics):
+            raise LivevcError("These statistics are another model's; gather them with this one.")
+        return [Evidence(each, gmms[each.sums.shape], self.size) for each in statistics]
 
     def solve(self, statistics: Sequence[Statistics], start: "Adapted | None" = None) -> "Adapted":
         """The M-step. Supervised and unsupervised statistics may be given together.
@@ -101,13 +126,14 @@ class AdaptableGmm:
         try:
             with np.errstate(all="ignore"):
                 adapted = self._solve(statistics, start)
+                standard = adapted.means / self.units, adapted.transform / self._element_units
         except np.linalg.LinAlgError:
             return self.unadapted
-        sizes = (np.abs(each).max() for each in (adapted.means, adapted.transform))
-        return adapted if all(size < ABSURD for size in sizes) else self.unadapted
+        return adapted if all(np.abs(each).max() < ABSURD for each in standard) else self.unadapted
 
     def _solve(self, statistics: Sequence[Statistics], start: "Adapted | None") -> "Adapted":
-        method, evidence = self.method, self.evidence(statistics)
+        method = self.method
+        evidence = self.evidence(statistics)
         counts = np.sum([each.counts for each in statistics], axis=0)
         if method.name == "none" or counts.sum() < (1e-6 if method.has_prior else LEAST_FRAMES):
             return self.unadapted
@@ -115,37 +141,50 @@ class AdaptableGmm:
             return Adapted(self, select_speakers(self.speakers, MeanObjective.of(evidence)))
         if not method.is_linear:
             return Adapted(self, self._eigenvoices.solve(MeanObjective.of(evidence), method.tau))
-        pose, known = (
-            cmllr_problem if method.is_constrained else mllr_problem,
-            start.transforms if start else {},
-        )
+        known = start.transforms if start else {}
+        min_occupancy = max(method.min_occupancy or 0, LEAST_FRAMES)
         transforms = {}
-        for node, served in self._tree.classes(
-            counts, max(method.min_occupancy or 0, LEAST_FRAMES)
-        ):
-            first, sweeps = (
-                (known[node.number][1], LATER_SWEEPS)
-                if node.number in known
-                else (self.prior.centre, FIRST_SWEEPS)
-            )
-            problem = pose(evidence, node.mixtures)
-            transform = solve_transform(problem, self._blocks, self.prior, first, sweeps)
-            # Without a prior, a few frames that are all alike can pull every mean to one point.
-            singular = not method.has_prior and np.linalg.cond(transform[:, 1:]) > WORST_CONDITION
-            transforms[node.number] = served, self.prior.centre if singular else transform
+        for node, served in self._tree.classes(counts, min_occupancy):
+            earlier = known[node.number][1] if node.number in known else None
+            transforms[node.number] = served, self._solve_node(evidence, node, earlier)
         return self._with_transforms(transforms)
+
+    def _solve_node(
+        self, evidence: Sequence[Evidence], node: Node, earlier: np.ndarray | None
+    ) -> np.ndarray:
+        if self.method.is_constrained:
+            problem = cmllr_problem(evidence, node.mixtures)
+        else:
+            problem = mllr_problem(evidence, node.mixtures, node.mean_squares)
+        start = self.prior.centre if earlier is None else earlier
+        sweeps = FIRST_SWEEPS if earlier is None else LATER_SWEEPS
+        transform = solve_transform(problem, self._blocks, self.prior, start, sweeps)
+        if self.method.has_prior:
+            return transform
+        # Without a prior, a few frames that are all alike can pull every mean to one point.
+        condition = np.linalg.cond((transform / self._element_units)[:, 1:])
+        return self.prior.centre if condition > WORST_CONDITION else transform
 
     def adapt(
         self, source: np.ndarray, target: np.ndarray | None = None, iterations: int = 5
     ) -> "Adapted":
         """EM on a speaker's frames, (frames, size). An aligned `target` supervises it."""
-        frames = check_frames(source, self.size)
+        checks.whole_numbers(0, iterations=iterations)
+        frames = checks.frames("source", source, self.size)
         if target is not None:
-            frames = np.hstack([frames, check_frames(target, self.size, len(frames))])
+            frames = np.hstack([frames, checks.frames("target", target, self.size, len(frames))])
+        name = "source" if target is None else "[source, target]"
+        self.gmm.check_near(name, frames, FARTHEST_TO_ADAPT)
+        return self.adapt_to_frames(frames, iterations)
+
+    def adapt_to_frames(self, frames: np.ndarray, iterations: int) -> "Adapted":
+        """EM on x, or on aligned [x, y]."""
         adapted = self.unadapted
+        # Where the rows of a transform depend on each other, one solve does not reach the best.
+        solves = 4 if self.method.is_constrained or self.gmm.groups == 1 else 1
         for _ in range(iterations if len(frames) else 0):
             statistics = self.statistics(frames, adapted.posteriors(frames)[0])
-            for _ in range(4 if self.method.is_constrained or self.gmm.groups == 1 else 1):
+            for _ in range(solves):
                 adapted = self.solve([statistics], adapted)
         return adapted
 
@@ -160,20 +199,15 @@ class Adapted:
     @property
     def transform(self) -> np.ndarray:
         """The first transform, or the identity for a method that has none."""
-        return (
-            next(iter(self.transforms.values()))[1]
-            if self.transforms
-            else identity(self.model.size)
-        )
+        if not self.transforms:
+            return identity(self.model.size)
+        return next(iter(self.transforms.values()))[1]
 
     @property
     def feature_transform(self) -> np.ndarray | None:
         """What to apply to x before `source`, `joint` and `regression` see it."""
-        return (
-            self.transform
-            if self.model.method.is_constrained and len(self.transforms) == 1
-            else None
-        )
+        single = self.model.method.is_constrained and len(self.transforms) == 1
+        return self.transform if single else None
 
     @property
     def _stretches_covariances(self) -> bool:
@@ -181,14 +215,16 @@ class Adapted:
 
     @cached_property
     def joint(self) -> Gmm:
-        gmm, size = self.model.gmm, self.model.size
+        gmm = self.model.gmm
+        size = self.model.size
         if self.feature_transform is not None:
             return gmm
         means = np.hstack([self.means, gmm.means[:, size:]])
         if not self._stretches_covariances:
             return gmm.with_means(means)
         # Several feature transforms are the same as full covariances (equation 6).
-        covariances, stretch = dense(gmm.covariances), np.eye(2 * size)
+        covariances = dense(gmm.covariances)
+        stretch = np.eye(2 * size)
         for mixtures, transform in self.transforms.values():
             stretch[:size, :size] = np.linalg.inv(transform[:, 1:])
             covariances[mixtures] = stretch @ covariances[mixtures] @ stretch.T
@@ -198,11 +234,9 @@ class Adapted:
     def source(self) -> Gmm:
         if self._stretches_covariances:
             return self.joint.marginal(self.model.size)
-        return (
-            self.model.source
-            if self.feature_transform is not None
-            else self.model.source.with_means(self.means)
-        )
+        if self.feature_transform is not None:
+            return self.model.source
+        return self.model.source.with_means(self.means)
 
     @cached_property
     def regression(self) -> Regression:
@@ -219,23 +253,29 @@ class Adapted:
         size = self.model.size
         return np.hstack([apply(self.feature_transform, frames[:, :size]), frames[:, size:]])
 
+    @np.errstate(all="ignore")
     def posteriors(self, frames: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """For x or [x, y]: the posteriors, (frames, mixtures), and each frame's log likelihood."""
+        frames = self.model.checked_frames(frames)
         gmm = self.source if frames.shape[1] == self.model.size else self.joint
         posteriors, log_likelihoods = gmm.posteriors(self.normalised(frames))
         if self.feature_transform is not None:
             log_likelihoods = log_likelihoods + np.linalg.slogdet(self.feature_transform[:, 1:])[1]
         return posteriors, log_likelihoods
 
+    @checks.finite_result
     def predict(self, source: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each frame's mean and precision of y, both (frames, size)."""
-        frames = self.normalised(check_frames(source, self.model.size))
+        source = checks.frames("source", source, self.model.size)
+        self.model.source.check_near("source", source, FARTHEST_TO_CONVERT)
+        frames = self.normalised(source)
         return self.regression.predict(frames, self.source.posteriors(frames)[0])
 
+    @checks.finite_result
     def convert(
         self, source: np.ndarray, gv: tuple[np.ndarray, np.ndarray] | None = None
     ) -> np.ndarray:
-        """The most likely trajectory of the target's statics, (frames, size / 2).
+        """The target's most likely statics, (frames, size / 2), in the source's type.
 
         `gv`, from `livevc.mapping.gv.global_variance`, adds the likelihood of their variance.
         """
@@ -244,4 +284,5 @@ class Adapted:
         from livevc.mapping.mlpg import generate
 
         predicted = self.predict(source)
-        return generate(*predicted) if gv is None else generate_with_gv(*predicted, *gv)
+        statics = generate(*predicted) if gv is None else generate_with_gv(*predicted, *gv)
+        return statics.astype(np.float32) if np.asarray(source).dtype == np.float32 else statics

@@ -19,15 +19,14 @@ def _canonical_means(
     joint: Gmm, moments: Sequence[Moments], transforms: Sequence[np.ndarray]
 ) -> np.ndarray:
     """Weighted least squares over speakers, for each mixture (equation 52, with its offset)."""
-    size, precisions = len(transforms[0]), dense(joint.precisions)
+    size = len(transforms[0])
+    precisions = dense(joint.precisions)
     counts = np.array([each.counts for each in moments])[..., None, None]
     of_source = np.ascontiguousarray(precisions[:, :size, :size])
     normal, pulls = np.zeros(precisions.shape), np.zeros(joint.means.shape)
     for each, count, transform in zip(moments, counts, transforms, strict=True):
-        matrix, offsets = (
-            np.ascontiguousarray(transform[:, 1:]),
-            np.r_[transform[:, 0], np.zeros(size)],
-        )
+        matrix = np.ascontiguousarray(transform[:, 1:])
+        offsets = np.r_[transform[:, 0], np.zeros(size)]
         normal[:, :size, :size] += count * (matrix.T @ of_source @ matrix)
         normal[:, size:, :size] += count * matrix
         pull = multiply(joint.precisions, each.sums - each.counts[:, None] * offsets)
@@ -57,9 +56,8 @@ def _mllr_step(
     scatter = np.zeros(model.gmm.covariances.shape)
     for each, transform in zip(moments, better, strict=True):
         scatter += each.scatter(moved.transformed(transform).joint.means)
-    return estimate(
-        np.sum([each.counts for each in moments], axis=0), moved.gmm.means, scatter, floor
-    ), better
+    counts = np.sum([each.counts for each in moments], axis=0)
+    return estimate(counts, moved.gmm.means, scatter, floor), better
 
 
 def _cmllr_step(

@@ -30,14 +30,19 @@ class Problem:
     count: float
 
 
-def mllr_problem(evidence: Sequence[Evidence], mixtures: np.ndarray) -> Problem:
-    """For the transform of these mixtures' means."""
+def mllr_problem(
+    evidence: Sequence[Evidence], mixtures: np.ndarray, cache: dict[bytes, np.ndarray]
+) -> Problem:
+    """For the transform of these mixtures' means. `cache` keeps their squares for the next time."""
     objective = MeanObjective.of(evidence)
     means = extended(evidence[0].gmm.means[mixtures, : evidence[0].size].astype(np.float64))
 
     def squares(columns: np.ndarray) -> np.ndarray:
-        chosen = np.ascontiguousarray(means[:, columns])
-        return np.einsum("mi,mj->mij", chosen, chosen)
+        key = columns.tobytes()
+        if key not in cache:
+            chosen = np.ascontiguousarray(means[:, columns])
+            cache[key] = np.einsum("mi,mj->mij", chosen, chosen)
+        return cache[key]
 
     return Problem(objective.stiffness[mixtures], squares, objective.pulls[mixtures].T @ means, 0)
 
@@ -45,14 +50,14 @@ def mllr_problem(evidence: Sequence[Evidence], mixtures: np.ndarray) -> Problem:
 def cmllr_problem(evidence: Sequence[Evidence], mixtures: np.ndarray) -> Problem:
     """For the transform of the features, as these mixtures see them."""
     size = evidence[0].size
-    pulls, squares = np.zeros((size, 1 + size)), []
+    pulls = np.zeros((size, 1 + size))
+    squares = []
     for part in evidence:
         sums, precisions = part.statistics.sums[mixtures], part.gmm.precisions[mixtures]
         pulls += multiply(precisions, part.gmm.means[mixtures])[:, :size].T @ sums[:, 0]
         if sums.shape[1] > 1 + size:
-            pulls -= np.tensordot(
-                dense(precisions)[:, :size, size:], sums[:, 1 + size :], ([0, 2], [0, 1])
-            )
+            cross = dense(precisions)[:, :size, size:]
+            pulls -= np.tensordot(cross, sums[:, 1 + size :], ([0, 2], [0, 1]))
         squares.append(sums[:, : 1 + size])
     stacked = np.concatenate(squares)
     return Problem(
@@ -73,8 +78,10 @@ def solve_transform(
     """The best W with these free `blocks`, or one `sweeps` passes over the rows from `start`."""
     size = len(start)
     diagonals = from_groups(problem.precisions.diagonal(axis1=2, axis2=3))
-    pulls, transform = problem.pulls + prior.precisions * prior.centre, start.astype(np.float64)
-    coupled, rows = problem.precisions.shape[-1] > 1, []
+    pulls = problem.pulls + prior.precisions * prior.centre
+    transform = start.astype(np.float64)
+    coupled = problem.precisions.shape[-1] > 1
+    rows = []
     for block, columns in blocks:
         width = np.arange(len(columns))
         normals = np.tensordot(diagonals[:, block].T, problem.squares(columns), 1)
@@ -82,23 +89,22 @@ def solve_transform(
         if coupled or problem.count:
             rows += [(columns, each) for each in np.linalg.inv(normals)]
         else:
-            transform[block, columns] = np.linalg.solve(normals, pulls[block, columns, None])[
-                ..., 0
-            ]
+            solved = np.linalg.solve(normals, pulls[block, columns, None])
+            transform[block, columns] = solved[..., 0]
     if not rows:
         return transform
     if coupled:
-        others = np.ascontiguousarray(
-            (dense(problem.precisions) * (1 - np.eye(size))).swapaxes(0, 1)
-        )
+        off_diagonal = dense(problem.precisions) * (1 - np.eye(size))
+        others = np.ascontiguousarray(off_diagonal.swapaxes(0, 1))
         squares = problem.squares(np.arange(1 + size)).reshape(-1, 1 + size)
     for _ in range(sweeps):
         inverse = np.linalg.inv(transform[:, 1:]) if problem.count else np.zeros(0)
         for row, (columns, covariance) in enumerate(rows):
-            pull = (
-                pulls[row] - (others[row] @ transform).ravel() @ squares if coupled else pulls[row]
-            )
-            best, old = covariance @ pull[columns], transform[row, 1:].copy()
+            pull = pulls[row]
+            if coupled:
+                pull = pull - (others[row] @ transform).ravel() @ squares
+            best = covariance @ pull[columns]
+            old = transform[row, 1:].copy()
             if problem.count:
                 cofactors = np.concatenate([[0], inverse[:, row]])[columns]
                 direction = covariance @ cofactors

@@ -10,6 +10,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from livevc.errors import LivevcError
+from livevc.mapping import checks
 from livevc.mapping.gmm import Gmm, multiply
 
 NEGLIGIBLE_POSTERIOR = 1e-4
@@ -41,8 +43,14 @@ class Statistics:
     def counts(self) -> np.ndarray:
         return self.sums[:, 0, 0]
 
+    @checks.finite_result
     def plus(self, newer: "Statistics", keep: float = 1.0) -> "Statistics":
         """Both together, with these weighted by `keep`."""
+        if self.sums.shape != newer.sums.shape:
+            raise LivevcError(
+                "These statistics are of different models, or only some are supervised; "
+                "pass those to solve side by side."
+            )
         return Statistics(keep * self.sums + newer.sums)
 
 
@@ -72,7 +80,8 @@ class MeanObjective:
     def of(cls, evidence: Sequence[Evidence]) -> "MeanObjective":
         stiffness, pulls = [], []
         for part in evidence:
-            counts, residuals = part.statistics.counts, part.statistics.sums[:, 1:, 0].copy()
+            counts = part.statistics.counts
+            residuals = part.statistics.sums[:, 1:, 0].copy()
             residuals[:, part.size :] -= counts[:, None] * part.gmm.means[:, part.size :]
             stiffness.append(counts[:, None, None, None] * part.precisions)
             pulls.append(multiply(part.gmm.precisions, residuals)[:, : part.size])

@@ -9,6 +9,7 @@ import numpy as np
 DEFAULT_BAND = 3
 # A dozen speakers cannot show every way to differ, so no variance falls far below the typical.
 VARIANCE_FLOOR = 0.3
+LEAST_SPREAD = 1e-3  # of the means, in standard units
 
 
 def identity(size: int) -> np.ndarray:
@@ -42,10 +43,15 @@ def free_blocks(size: int, shape: str | None, band: int | None) -> list[tuple[sl
     ]
 
 
+def element_units(units: np.ndarray | float, size: int) -> np.ndarray:
+    """The unit of each element of a transform, given that of each feature."""
+    units = np.broadcast_to(units, size)
+    return units[:, None] / np.r_[1, units]
+
+
 def _natural_sizes(means: np.ndarray) -> np.ndarray:
     """For each element of a transform, the value at which it moves a row by its own spread."""
-    spreads = means.std(axis=0) + 1e-3 * np.abs(means).mean() + 1e-9
-    return spreads[:, None] / np.r_[1, spreads]
+    return element_units(means.std(axis=0) + LEAST_SPREAD, means.shape[1])
 
 
 @dataclass(frozen=True)
@@ -64,7 +70,13 @@ class Prior:
     def of_speakers(
         cls, transforms: Sequence[np.ndarray], means: np.ndarray, weight: float
     ) -> "Prior":
-        sizes, centre = _natural_sizes(means), np.mean(transforms, axis=0)
+        sizes = _natural_sizes(means)
+        centre = np.mean(transforms, axis=0)
         variances = np.var(np.array(transforms) / sizes, axis=0)
         floor = max(VARIANCE_FLOOR * float(variances[centre != 0].mean()), 1e-4)
         return cls(centre, weight / (np.maximum(variances, floor) * sizes**2))
+
+    def restored(self, units: np.ndarray) -> "Prior":
+        """From standard units to the data's."""
+        factors = element_units(units, len(units))
+        return Prior(self.centre * factors, self.precisions / factors**2)

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping
+from dataclasses import asdict
 
 import numpy as np
 
@@ -22,7 +23,7 @@ def to_arrays(model: Mapper, fitted: Fitted) -> dict[str, np.ndarray]:
         settings["windows"] = fitted.windows
     header: dict[str, object] = {"model": model.name, "settings": settings}
     arrays = {"weights": gmm.weights, "means": gmm.means, "covariances": gmm.covariances}
-    arrays |= vars(fitted.regression)
+    arrays |= asdict(fitted.regression)
     if isinstance(fitted.states, PhoneHmm):
         header["phones"], arrays["transitions"] = fitted.states.names, fitted.states.transitions
     text = json.dumps(header, default=np.generic.item).encode()

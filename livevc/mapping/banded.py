@@ -19,10 +19,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from livevc.mapping import checks
 from livevc.mapping.windows import (
     DELTA_DELTA,
     WindowMatrix,
     Windows,
+    check_windows,
     doubles,
     frozen,
     spans,
@@ -54,10 +56,8 @@ def _project(
             column = _place(first + frame, terms[term, 3], terms[term, 4], frames, channels)
             if to_band and row < column:
                 continue
-            source, total = (
-                band[max(row, column), abs(row - column)],
-                entries[frame, terms[term, 0]],
-            )
+            source = band[max(row, column), abs(row - column)]
+            total = entries[frame, terms[term, 0]]
             if to_band:
                 source, total = total, source
             weight = weights[term]
@@ -195,9 +195,11 @@ class Trajectory:
         precisions: Callable[[slice], np.ndarray],
         pulls: Callable[[slice], np.ndarray],
     ) -> None:
-        frames, matrix = shape[0], pattern.matrix
+        frames = shape[0]
+        matrix = pattern.matrix
         lanes = shape[1] // matrix.channels
-        self._pattern, self._precisions = pattern, precisions
+        self._pattern = pattern
+        self._precisions = precisions
         self._factor = np.zeros((frames * matrix.channels, pattern.width, lanes))
         self._mean = np.zeros((frames, matrix.channels, lanes))
         self.mean = self._mean.reshape(shape)
@@ -215,7 +217,9 @@ class Trajectory:
 
     def scores(self, statics: np.ndarray) -> Iterator[Score]:
         """How likely `statics` is."""
-        pattern, frames, statics = self._pattern, len(statics), self._in_lanes(statics)
+        pattern = self._pattern
+        frames = len(statics)
+        statics = self._in_lanes(statics)
         inverse = np.zeros(self._factor.shape)
         _invert(self._factor, inverse)
         deviations = self._factor[:, 0].reshape(statics.shape)
@@ -235,10 +239,13 @@ class Trajectory:
             )
 
 
+@checks.finite_result
 def most_likely_trajectory(
     means: np.ndarray, precisions: np.ndarray, windows: Windows = DELTA_DELTA
 ) -> np.ndarray:
     """MLPG: (frames, size), from each frame's means and precisions, (frames, windows * size)."""
+    check_windows(windows, static_first=False)
+    means, precisions = checks.gaussians(means, precisions, len(windows))
     return Trajectory(
         diagonal_pattern(frozen(windows)),
         (len(means), means.shape[1] // len(windows)),

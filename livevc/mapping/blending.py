@@ -11,6 +11,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from livevc.errors import LivevcError
+from livevc.mapping.checks import OUT_OF_RANGE
 from livevc.mapping.windows import doubles, spans
 from livevc.native import kernel
 
@@ -57,21 +59,30 @@ class Blend:
     features: np.ndarray  # (frames, size)
 
     @classmethod
-    def of(cls, features: np.ndarray, posteriors: np.ndarray) -> "Blend":
-        return cls.of_spans(features, (posteriors[span] for span in spans(len(features))))
+    def of(
+        cls, features: np.ndarray, posteriors: np.ndarray, negligible: float = NEGLIGIBLE
+    ) -> "Blend":
+        parts = (posteriors[span] for span in spans(len(features)))
+        return cls.of_spans(features, parts, negligible)
 
     @classmethod
-    def of_spans(cls, features: np.ndarray, posteriors: Iterable[np.ndarray]) -> "Blend":
+    def of_spans(
+        cls, features: np.ndarray, posteriors: Iterable[np.ndarray], negligible: float = NEGLIGIBLE
+    ) -> "Blend":
         """From posteriors that come a span at a time, each (span, mixtures)."""
-        parts = []
+        counts = [np.zeros(1, np.int64)]
+        mixtures = [np.zeros(0, np.int64)]
+        weights = [np.zeros(0)]
         for part in posteriors:
-            frames, mixtures = np.nonzero(part >= part.max(axis=1)[:, None] * np.exp(-NEGLIGIBLE))
-            weights = part[frames, mixtures].astype(np.float64)
-            parts.append(
-                (np.bincount(frames), mixtures, weights / np.bincount(frames, weights)[frames])
-            )
-        counts, mixtures, weights = map(np.concatenate, zip(*parts, strict=True))
-        return cls(np.append(0, counts.cumsum()), mixtures, weights, doubles(features))
+            frames, kept = np.nonzero(part >= part.max(axis=1)[:, None] * np.exp(-negligible))
+            shares = part[frames, kept].astype(np.float64)
+            counts.append(np.bincount(frames, minlength=len(part)))
+            if not counts[-1].all():  # a frame whose posteriors are NaN keeps none
+                raise LivevcError(OUT_OF_RANGE)
+            mixtures.append(kept)
+            weights.append(shares / np.bincount(frames, shares)[frames])
+        starts = np.concatenate(counts).cumsum()
+        return cls(starts, np.concatenate(mixtures), np.concatenate(weights), doubles(features))
 
     @classmethod
     def along(cls, features: np.ndarray, path: np.ndarray) -> "Blend":

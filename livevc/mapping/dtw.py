@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from livevc.errors import LivevcError
+from livevc.mapping import checks
 from livevc.native import kernel
 
 DECIBELS_PER_DISTANCE = 10 / np.log(10) * np.sqrt(2)
@@ -18,16 +20,18 @@ def _warp(costs: np.ndarray, path: np.ndarray) -> int:
         here[0] += above[0]
         for column in range(1, columns):
             here[column] += min(min(above[column - 1], above[column]), here[column - 1])
-    row, column, length = rows - 1, columns - 1, 0
+    row, column = rows - 1, columns - 1
+    length = 0
     while True:
         path[0, length], path[1, length] = row, column
         length += 1
         if row == 0 and column == 0:
             return length
-        both = costs[row - 1, column - 1] if row and column else np.inf
-        up = costs[row - 1, column] if row else np.inf
-        left = costs[row, column - 1] if column else np.inf
-        if both <= min(up, left):
+        if row == 0 or column == 0:
+            row, column = max(row - 1, 0), max(column - 1, 0)
+            continue
+        up, left = costs[row - 1, column], costs[row, column - 1]
+        if costs[row - 1, column - 1] <= min(up, left):
             row, column = row - 1, column - 1
         elif up <= left:
             row -= 1
@@ -37,9 +41,13 @@ def _warp(costs: np.ndarray, path: np.ndarray) -> int:
 
 def align(source: np.ndarray, target: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The indices into `source` and `target`, both (frames, size), along the cheapest path."""
+    source = checks.frames("source", source).astype(np.float64)
+    target = checks.frames("target", target, source.shape[1]).astype(np.float64)
     if not (len(source) and len(target)):
-        raise ValueError("Both sequences need at least one frame.")
-    source, target = source.astype(np.float64), target.astype(np.float64)
+        raise LivevcError("Both sequences need at least one frame.")
+    # Under 1, no square overflows.
+    exponent = np.frexp(max(np.abs(source).max(), np.abs(target).max()))[1]
+    source, target = np.ldexp(source, -exponent), np.ldexp(target, -exponent)
     costs = -2 * source @ target.T
     costs += (source**2).sum(axis=1)[:, None]
     costs += (target**2).sum(axis=1)
@@ -49,6 +57,7 @@ def align(source: np.ndarray, target: np.ndarray) -> tuple[np.ndarray, np.ndarra
     return path[0, :length][::-1], path[1, :length][::-1]
 
 
+@checks.finite_result
 def distortion(converted: np.ndarray, target: np.ndarray) -> float:
     """The mean mel-cepstral distortion in dB between two sequences of cepstra without c0."""
     ours, theirs = align(converted, target)

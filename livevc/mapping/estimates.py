@@ -11,15 +11,15 @@ It is the paper's MAP update, taken once, with the posteriors given the source a
 """
 
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import partial
 
 import numpy as np
 
 from livevc.mapping.banded import Trajectory, diagonal_pattern
 from livevc.mapping.blending import Blend
 from livevc.mapping.gmm import Gmm, multiply, to_groups
-from livevc.mapping.likelihood import Rows, to_table
 from livevc.mapping.regression import Regression
+from livevc.mapping.scaling import Scaling, restore_regression
 from livevc.mapping.states import Mixtures
 from livevc.mapping.windows import Windows, frozen
 
@@ -42,6 +42,12 @@ class Fitted:
     def target_size(self) -> int:
         return self.regression.offsets.shape[1] // len(self.windows)
 
+    def restored(self, source: Scaling, target: Scaling) -> "Fitted":
+        """From standard units to those of the source's and the target's statics."""
+        source, target = source.with_dynamics(self.windows), target.with_dynamics(self.windows)
+        states = replace(self.states, gmm=source.restore_gmm(self.states.gmm))
+        return Fitted(states, restore_regression(self.regression, source, target), self.windows)
+
     def joint(self) -> Mixtures:
         """The same states as a model of the features and the target together, [X, Y]."""
         source, regression = self.states.gmm, self.regression
@@ -57,19 +63,11 @@ class Fitted:
         even = replace(self.regression, precisions=np.ones_like(self.regression.precisions))
         return even.predict(features, self.states.posteriors(features, None))[0]
 
-    @cached_property
-    def _tables(self) -> tuple[np.ndarray, np.ndarray]:
-        """Each mixture's precisions and pulls."""
-        rows = Rows.of(self.regression)
-        precisions = rows.precisions[..., None]
-        return to_table(precisions), to_table(precisions * rows.coefficients)
-
     def _mean(self, blend: Blend) -> np.ndarray:
-        pattern, shape = (
-            diagonal_pattern(frozen(self.windows)),
-            (len(blend.features), self.target_size),
-        )
-        return Trajectory(pattern, shape, *(partial(blend.mix, each) for each in self._tables)).mean
+        pattern = diagonal_pattern(frozen(self.windows))
+        shape = (len(blend.features), self.target_size)
+        precisions, pulls = (partial(blend.mix, table) for table in self.regression.tables)
+        return Trajectory(pattern, shape, precisions, pulls).mean
 
     def trajectory(
         self, features: np.ndarray, phones: np.ndarray | None, estimate: str, draws: int, seed: int

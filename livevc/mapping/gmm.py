@@ -7,19 +7,23 @@ is member k of group g. One group is a full covariance, and one group for each d
 diagonal one. A joint model of [x, y] with four diagonal blocks has a group for each pair x_d, y_d.
 
 The log density is linear in z and its products within groups, so the E-step is two matrix
-products, whatever the covariance.
+products, whatever the covariance. They are in float32, about the model's own mean and in units
+near its own deviations. Training expects frames in the standard units of `scaling`.
 """
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 
 from livevc.errors import LivevcError
+from livevc.mapping import checks
+from livevc.mapping.distance import CONSTANT, distance_weights
 
 CHUNK = 1024
 VARIANCE_FLOOR = 1e-3  # of the data's variance
+MOST_VARIANCE = 4.0  # in standard units; a larger one comes from markers, and sets no floor
+ROUNDING_FLOOR = 1e-5  # of a mixture's squared distance from the mean, which float32 has summed
 FAINTEST_LOG_POSTERIOR = -40  # smaller ones would be denormal products, which are slow
 
 
@@ -48,15 +52,13 @@ def dense(matrices: np.ndarray) -> np.ndarray:
     return whole.reshape(count, members * groups, -1)
 
 
-def check_frames(frames: np.ndarray, size: int, count: int | None = None) -> np.ndarray:
-    """`frames` as floats, if it is a finite (count, size)."""
-    frames = np.asarray(frames)
-    if frames.ndim != 2 or frames.shape[1] != size or count not in (None, len(frames)):
-        wanted = f"({'frames' if count is None else count}, {size})"
-        raise LivevcError(f"The frames have the shape {frames.shape}; they must be {wanted}.")
-    if not np.isfinite(frames).all():
-        raise LivevcError("The frames hold NaN or infinity; remove those frames first.")
-    return frames if frames.dtype.kind == "f" else frames.astype(np.float64)
+def nearest_power_of_two(values: np.ndarray) -> np.ndarray:
+    return np.exp2(np.round(np.log2(values, dtype=np.float64)))
+
+
+@cache
+def _upper_triangle(members: int) -> tuple[np.ndarray, ...]:
+    return np.triu_indices(members)
 
 
 @dataclass(frozen=True)
@@ -76,16 +78,19 @@ class Moments:
         return self.products - cross - cross.swapaxes(-1, -2)
 
 
-def _terms(frames: np.ndarray, centre: np.ndarray, groups: int) -> np.ndarray:
-    """(terms, frames) float32: one, z - centre, and its products on and above each diagonal."""
-    members = len(centre) // groups
-    terms = np.empty(
-        (1 + len(centre) + groups * members * (members + 1) // 2, len(frames)), np.float32
-    )
+def _chunks(frames: int) -> list[slice]:
+    return [slice(start, start + CHUNK) for start in range(0, frames, CHUNK)]
+
+
+def _terms(deviations: np.ndarray, groups: int) -> np.ndarray:
+    """(terms, frames) float32: one, z, and its products on and above each diagonal."""
+    frames, size = deviations.shape
+    members = size // groups
+    terms = np.empty((1 + size + groups * members * (members + 1) // 2, frames), np.float32)
     terms[0] = 1
-    values = np.subtract(frames.T, centre[:, None], out=terms[1 : 1 + len(centre)])
-    values = values.reshape(members, groups, -1)
-    products = terms[1 + len(centre) :].reshape(-1, groups, len(frames))
+    terms[1 : 1 + size] = deviations.T
+    values = terms[1 : 1 + size].reshape(members, groups, frames)
+    products = terms[1 + size :].reshape(-1, groups, frames)
     for member in range(members):
         np.multiply(values[member], values[member:], out=products[: members - member])
         products = products[members - member :]
@@ -103,19 +108,41 @@ class Gmm:
         return self.covariances.shape[1]
 
     @cached_property
+    def _entry_units(self) -> np.ndarray:
+        """Of a covariance's entries. In mixed units, elimination would choose poor pivots."""
+        units = to_groups(self._units, self.groups)
+        return units[:, :, None] * units[:, None, :]
+
+    @cached_property
     def precisions(self) -> np.ndarray:
-        return np.linalg.inv(self.covariances.astype(np.float64))
+        return np.linalg.inv(self.covariances / self._entry_units) / self._entry_units
 
     @cached_property
     def log_peaks(self) -> np.ndarray:
         """Each mixture's log weight plus its log density at its mean."""
-        log_determinants = np.linalg.slogdet(2 * np.pi * self.covariances.astype(np.float64))[1]
-        return np.log(self.weights) - log_determinants.sum(axis=1) / 2
+        log_determinants = np.linalg.slogdet(2 * np.pi * (self.covariances / self._entry_units))[1]
+        return np.log(self.weights) - log_determinants.sum(axis=1) / 2 - np.log(self._units).sum()
+
+    @cached_property
+    def _mean_variances(self) -> np.ndarray:
+        """Of each dimension within a mixture, (size,)."""
+        variances = from_groups(self.covariances.diagonal(axis1=-1, axis2=-2))
+        return self.weights @ variances.astype(np.float64)
+
+    def check_near(self, name: str, frames: np.ndarray, most_deviations: float) -> None:
+        """Refuse frames, of the first dimensions or all, that lie far from every mixture."""
+        size = frames.shape[1]
+        means = self.means[:, :size]
+        reach = most_deviations * np.sqrt(self._mean_variances[:size])
+        outliers = (frames < means.min(axis=0) - reach) | (frames > means.max(axis=0) + reach)
+        reason = f"over {most_deviations:,.0f} standard deviations from what the model has learned"
+        checks.no_outliers(name, frames, outliers, reason)
 
     def with_means(self, means: np.ndarray) -> "Gmm":
-        """The same mixtures moved, without inverting their covariances again."""
+        """The same mixtures moved, without working through their covariances again."""
         moved = replace(self, means=means)
-        vars(moved).update(precisions=self.precisions, log_peaks=self.log_peaks)
+        for cached in ("precisions", "log_peaks", "_units", "_quadratic"):
+            object.__setattr__(moved, cached, getattr(self, cached))
         return moved
 
     def marginal(self, size: int) -> "Gmm":
@@ -124,48 +151,70 @@ class Gmm:
         return Gmm(self.weights, self.means[:, :size], self.covariances[..., :members, :members])
 
     @cached_property
+    def _units(self) -> np.ndarray:
+        """Powers of two, so that dividing by them rounds nothing."""
+        return nearest_power_of_two(np.sqrt(self._mean_variances))
+
+    @cached_property
     def _centre(self) -> np.ndarray:
         """Taken from the frames first, which keeps float32 accurate."""
-        return (self.weights @ self.means).astype(np.float32)
+        mean = self.weights @ self.means
+        rounded = mean.astype(np.float32)
+        return rounded if (np.abs(rounded - mean) < self._units).all() else mean
+
+    @cached_property
+    def _quadratic(self) -> np.ndarray:
+        """The coefficients of the products in `_terms`, (mixtures, products * groups)."""
+        rows, columns = _upper_triangle(self.covariances.shape[-1])
+        factors = np.where(rows == columns, -0.5, -1) * self._entry_units[:, rows, columns]
+        return from_groups(self.precisions[..., rows, columns] * factors).astype(np.float32)
 
     @cached_property
     def _coefficients(self) -> np.ndarray:
         """(mixtures, terms): the weighted log density is their product with `_terms`."""
         means = self.means - self._centre
         linear = multiply(self.precisions, means)
-        rows, columns = np.triu_indices(self.covariances.shape[-1])
-        quadratic = self.precisions[..., rows, columns] * np.where(rows == columns, -0.5, -1)
         constant = self.log_peaks - (linear * means).sum(axis=1) / 2
-        return np.column_stack([constant, linear, from_groups(quadratic)]).astype(np.float32)
+        columns = [constant[:, None], linear * self._units, self._quadratic]
+        return np.hstack(columns, dtype=np.float32)
 
-    def _expect(self, frames: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
-        """The E-step, by chunks: terms, posteriors (mixtures, frames) and log likelihoods."""
-        for start in range(0, len(frames), CHUNK):
-            terms = _terms(frames[start : start + CHUNK], self._centre, self.groups)
-            scores = self._coefficients @ terms
-            peaks = scores.max(axis=0)
-            scores -= peaks
-            np.exp(np.maximum(scores, FAINTEST_LOG_POSTERIOR, out=scores), out=scores)
-            totals = scores.sum(axis=0)
-            scores /= totals
-            yield terms, scores, peaks + np.log(totals)
+    @np.errstate(all="ignore")
+    def _expect(self, frames: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The E-step for a chunk: terms, posteriors (mixtures, frames) and log likelihoods."""
+        terms = _terms((frames - self._centre) / self._units, self.groups)
+        scores = self._coefficients @ terms
+        peaks = scores.max(axis=0)
+        if not np.isfinite(peaks).all():
+            raise LivevcError(checks.OUT_OF_RANGE)
+        scores -= peaks
+        np.exp(np.maximum(scores, FAINTEST_LOG_POSTERIOR, out=scores), out=scores)
+        totals = scores.sum(axis=0)
+        scores /= totals
+        return terms, scores, peaks + np.log(totals)
 
     def posteriors(self, frames: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """For (frames, size): the posteriors, (frames, mixtures), and each log likelihood."""
-        parts = [(posteriors, scores) for _, posteriors, scores in self._expect(frames)]
-        return np.hstack([part[0] for part in parts]).T, np.hstack([part[1] for part in parts])
+        posteriors = np.empty((len(self.weights), len(frames)), np.float32)
+        log_likelihoods = np.empty(len(frames), np.float32)
+        for chunk in _chunks(len(frames)):
+            _, posteriors[:, chunk], log_likelihoods[chunk] = self._expect(frames[chunk])
+        return posteriors.T, log_likelihoods
 
     def moments(self, frames: np.ndarray) -> Moments:
-        totals, log_likelihood = np.zeros(self._coefficients.shape), 0.0
-        for terms, posteriors, log_likelihoods in self._expect(frames):
+        mixtures, size = self.means.shape
+        rows, columns = _upper_triangle(self.covariances.shape[-1])
+        totals = np.zeros((mixtures, 1 + size + self.groups * len(rows)))
+        log_likelihood = 0.0
+        for chunk in _chunks(len(frames)):
+            terms, posteriors, log_likelihoods = self._expect(frames[chunk])
             totals += posteriors @ terms.T
             log_likelihood += log_likelihoods.sum(dtype=np.float64)
-        size = self.means.shape[1]
-        counts, sums = totals[:, 0], totals[:, 1 : 1 + size]
+        counts = totals[:, 0]
+        sums = totals[:, 1 : 1 + size] * self._units
+        triangles = to_groups(totals[:, 1 + size :], self.groups)
         products = np.empty(self.covariances.shape)
-        rows, columns = np.triu_indices(self.covariances.shape[-1])
-        products[..., rows, columns] = to_groups(totals[:, 1 + size :], self.groups)
-        products[..., columns, rows] = products[..., rows, columns]
+        products[..., rows, columns] = products[..., columns, rows] = triangles
+        products *= self._entry_units
         origin = np.broadcast_to(-self._centre.astype(np.float64), sums.shape)
         products = Moments(counts, sums, products, 0).scatter(origin)
         return Moments(counts, sums - counts[:, None] * origin, products, log_likelihood)
@@ -175,7 +224,9 @@ def estimate(counts: np.ndarray, means: np.ndarray, scatter: np.ndarray, floor: 
     """The M-step's weights and covariances. `floor`, (size,), is added to every variance."""
     counts = counts + 1e-3
     covariances = scatter / counts[:, None, None, None]
-    covariances += to_groups(floor, scatter.shape[1])[..., None] * np.eye(scatter.shape[-1])
+    distances = means - counts @ means / counts.sum()
+    floors = floor + ROUNDING_FLOOR * distances**2
+    covariances += to_groups(floors, scatter.shape[1])[..., None] * np.eye(scatter.shape[-1])
     return Gmm(counts / counts.sum(), means, covariances)
 
 
@@ -184,31 +235,33 @@ def em_step(gmm: Gmm, frames: np.ndarray, floor: np.ndarray) -> tuple[Gmm, float
     moments = gmm.moments(frames)
     counts = moments.counts[:, None]
     means = (moments.sums + 1e-6 * gmm.means) / (counts + 1e-6)
-    return estimate(
-        moments.counts, means, moments.scatter(means), floor
-    ), moments.log_likelihood / len(frames)
+    better = estimate(moments.counts, means, moments.scatter(means), floor)
+    return better, moments.log_likelihood / len(frames)
 
 
 def variance_floor(frames: np.ndarray) -> np.ndarray:
-    return VARIANCE_FLOOR * frames.var(axis=0, dtype=np.float64) + 1e-10
+    """For each dimension. One that is constant gets the floor of one that varies by a unit."""
+    variances = np.minimum(frames.var(axis=0, dtype=np.float64), MOST_VARIANCE)
+    return VARIANCE_FLOOR * np.where(variances > CONSTANT, variances, 1)
 
 
 def initial_gmm(frames: np.ndarray, mixtures: int, groups: int, seed: int) -> Gmm:
-    """Clusters of a sample of the frames, found with narrow round mixtures as k-means would."""
+    """Clusters of a sample of the frames, found with narrow mixtures as k-means would."""
     random = np.random.default_rng(seed)
     sample = frames[random.permutation(len(frames))[: 150 * mixtures]]
-    size, members = frames.shape[1], frames.shape[1] // groups
-    narrow = np.full((mixtures, size, 1, 1), 0.02 * sample.var(axis=0).mean() + 1e-10)
+    size = frames.shape[1]
+    weights = distance_weights(frames)
+    spread = (weights**2 * sample.var(axis=0, dtype=np.float64)).mean()
+    widths = np.divide(0.02 * spread, weights**2, out=np.ones(size), where=spread * weights > 0)
+    narrow = np.tile(widths[:, None, None], (mixtures, 1, 1, 1))
     clusters = Gmm(np.full(mixtures, 1 / mixtures), sample[:mixtures].astype(np.float64), narrow)
     for _ in range(6):
         moments = clusters.moments(sample)
-        clusters = clusters.with_means(
-            (moments.sums + clusters.means) / (moments.counts[:, None] + 1)
-        )
-    within = moments.scatter(clusters.means).sum(axis=0).ravel() / len(sample) + variance_floor(
-        sample
-    )
-    covariance = to_groups(within, groups)[..., None] * np.eye(members)
+        means = (moments.sums + clusters.means) / (moments.counts[:, None] + 1)
+        clusters = clusters.with_means(means)
+    within = moments.scatter(clusters.means).sum(axis=0).ravel() / len(sample)
+    variances = np.clip(within, 0, MOST_VARIANCE) + variance_floor(frames)
+    covariance = to_groups(variances, groups)[..., None] * np.eye(size // groups)
     return replace(clusters, covariances=np.tile(covariance, (mixtures, 1, 1, 1)))
 
 

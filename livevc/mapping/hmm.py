@@ -29,10 +29,8 @@ def _sweep(transitions: np.ndarray, emissions: np.ndarray, priors: np.ndarray, b
     for frame in range(1, len(emissions)):
         here = priors[frame]
         for state in range(len(here)):
-            weight, onward = (
-                priors[frame - 1, state] * emissions[frame - 1, state],
-                transitions[state],
-            )
+            weight = priors[frame - 1, state] * emissions[frame - 1, state]
+            onward = transitions[state]
             if best:
                 for to in range(len(here)):
                     here[to] = max(here[to], weight * onward[to])
@@ -112,7 +110,8 @@ class PhoneHmm(Mixtures):
         groups: int,
     ) -> "PhoneHmm":
         frames, states = np.vstack(sequences), np.concatenate(paths)
-        size, members = STATES * len(names), frames.shape[1] // groups
+        size = STATES * len(names)
+        members = frames.shape[1] // groups
         means = np.tile(frames.mean(axis=0, dtype=np.float64), (size, 1))
         scatter = np.zeros((size, groups, members, members))
         for state in np.unique(states):
@@ -140,13 +139,11 @@ class PhoneHmm(Mixtures):
 
     @cached_property
     def _phones(self) -> dict[str, tuple[slice, Gmm]]:
-        gmm, phones = self.gmm, {}
+        phones = {}
+        weights = np.full(STATES, 1 / STATES)
         for index, name in enumerate(self.names):
             own = slice(STATES * index, STATES * (index + 1))
-            phones[name] = (
-                own,
-                Gmm(np.full(STATES, 1 / STATES), gmm.means[own], gmm.covariances[own]),
-            )
+            phones[name] = own, Gmm(weights, self.gmm.means[own], self.gmm.covariances[own])
         return phones
 
     def _emissions(self, frames: np.ndarray, phones: np.ndarray | None) -> np.ndarray:
@@ -173,7 +170,8 @@ class PhoneHmm(Mixtures):
     ) -> np.ndarray:
         emissions = self._emissions(frames, phones)
         forward = _priors(self.transitions, emissions, best=not chances.size) * emissions
-        arrivals, paths = self.transitions.T.copy(), np.empty((len(chances), len(frames)), np.int64)
+        arrivals = self.transitions.T.copy()
+        paths = np.empty((len(chances), len(frames)), np.int64)
         for row, path in zip(np.ascontiguousarray(chances), paths, strict=True):
             _trace(arrivals, forward, row, np.empty(len(arrivals)), path)
         return paths

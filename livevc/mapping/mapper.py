@@ -12,13 +12,15 @@ import numpy as np
 
 from livevc.errors import LivevcError
 from livevc.mapping import checks
+from livevc.mapping.distance import distance_weights
 from livevc.mapping.estimates import ESTIMATES, Fitted
-from livevc.mapping.likelihood import Rows, conditional_likelihood
+from livevc.mapping.likelihood import conditional_likelihood
 from livevc.mapping.pairing import first_pairing, warp_onto
-from livevc.mapping.regression import Regression
+from livevc.mapping.regression import Regression, Rows
+from livevc.mapping.scaling import Scaling
 from livevc.mapping.states import Mixtures
 from livevc.mapping.trajectory import LOOSE, PRIOR_FRAMES, STEPS, train_regression
-from livevc.mapping.windows import DELTA_DELTA, Windows, frozen, with_dynamics
+from livevc.mapping.windows import DELTA_DELTA, Windows, check_windows, frozen, with_dynamics
 from livevc.progress import Progress, quiet, track
 
 Sequences: TypeAlias = Sequence[np.ndarray]
@@ -26,6 +28,7 @@ Labels: TypeAlias = Sequence[Collection[str]] | None
 Phones: TypeAlias = Sequence[np.ndarray | None]
 
 COVARIANCES = ("full", "per-feature", "diagonal")
+FARTHEST_SOURCE = 1e8  # standard deviations; a value beyond is a marker, or in other units
 
 
 @dataclass(kw_only=True, eq=False)
@@ -59,33 +62,15 @@ class Mapper:
         *,
         progress: Progress = quiet,
     ) -> Self:
-        sources, targets = self._checked_pairs(sources, targets)
-        phones, groups = self._phones(labels, sources), self._groups(sources[0], targets[0])
-        features = [with_dynamics(each, self.windows) for each in sources]
-
-        def conditioned(joint: Mixtures) -> Fitted:
-            size = features[0].shape[1]
-            return Fitted(
-                joint.marginal(size), Regression.of(joint.gmm, size), frozen(self.windows)
-            )
-
-        paired = list(map(first_pairing, sources, targets)) if self.align else targets
-        frames = self._joined(features, paired)
-        joint = self._initial(frames, phones, groups)
-        stages = np.array_split(range(self.iterations), self.realignments + 1 if self.align else 1)
-        realign_at = {stage[0] for stage in stages[1:] if len(stage)}
-        for iteration in track(progress, "Fitting the frames", range(self.iterations)):
-            if iteration in realign_at:
-                paired = self._realigned(conditioned(joint), features, targets, phones)
-                frames = self._joined(features, paired)
-            joint = joint.improved(frames, phones)
-        self.fitted_ = conditioned(joint)
+        self.fitted_ = self._fit_frames(sources, targets, labels, progress)
         return self
 
+    @checks.finite_result
     def predict(self, sources: Sequences, labels: Labels = None) -> list[np.ndarray]:
         """The target's statics for each source, (frames, target size)."""
-        pairs = zip(self._features(sources), self._phones(labels, sources), strict=True)
-        return [self._map(self.fitted, features, phones) for features, phones in pairs]
+        features = self._features(self.fitted, sources)
+        pairs = zip(features, self._phones(labels, features), strict=True)
+        return [self._map(self.fitted, own, phones) for own, phones in pairs]
 
     def to_arrays(self) -> dict[str, np.ndarray]:
         """The settings and the fitted model as numeric arrays, for `from_arrays`."""
@@ -95,9 +80,9 @@ class Mapper:
 
     def check_settings(self) -> None:
         checks.one_of(COVARIANCES, covariance=self.covariance)
-        checks.windows(self.windows)
-        checks.at_least(1, iterations=self.iterations)
-        checks.at_least(0, realignments=self.realignments, seed=self.seed)
+        check_windows(self.windows)
+        checks.whole_numbers(1, iterations=self.iterations)
+        checks.whole_numbers(0, realignments=self.realignments, seed=self.seed)
 
     @property
     def fitted(self) -> Fitted:
@@ -105,17 +90,55 @@ class Mapper:
             raise LivevcError(f"This {type(self).__name__} is not fitted; call fit first.")
         return self.fitted_
 
-    def _features(self, sources: Sequences) -> list[np.ndarray]:
-        self.check_settings()
-        checked = checks.sequences("sources", sources, self.fitted.source_size)
-        return [with_dynamics(each, self.fitted.windows) for each in checked]
+    @checks.finite_result
+    def _fit_frames(
+        self, sources: Sequences, targets: Sequences, labels: Labels, progress: Progress
+    ) -> Fitted:
+        sources, targets = self._checked_pairs(sources, targets)
+        phones = self._phones(labels, sources)
+        groups = self._groups(sources[0], targets[0])
+        of_source, of_target = Scaling.of("sources", sources), Scaling.of("targets", targets)
+        sources = of_source.standardise(sources)
+        targets = of_target.standardise(targets)
+        features = [with_dynamics(each, self.windows) for each in sources]
 
-    def _checked_pairs(self, sources: Sequences, targets: Sequences) -> tuple[Sequences, Sequences]:
+        def conditioned(joint: Mixtures) -> Fitted:
+            size = features[0].shape[1]
+            regression = Regression.of(joint.gmm, size)
+            return Fitted(joint.marginal(size), regression, frozen(self.windows))
+
+        paired: Sequences = targets
+        if self.align:
+            weights = distance_weights(np.vstack(targets))
+            paired = [first_pairing(*pair, weights) for pair in zip(sources, targets, strict=True)]
+        frames = self._joined(features, paired)
+        joint = self._initial(frames, phones, groups)
+        stages = np.array_split(range(self.iterations), self.realignments + 1 if self.align else 1)
+        realign_at = {stage[0] for stage in stages[1:] if len(stage)}
+        for iteration in track(progress, "Fitting the frames", range(self.iterations)):
+            if iteration in realign_at:
+                paired = self._realigned(conditioned(joint), features, targets, phones)
+                frames = self._joined(features, paired)
+            joint = joint.improved(frames, phones)
+        return conditioned(joint).restored(of_source, of_target)
+
+    def _checked_sources(self, model: Fitted, sources: Sequences) -> Sequences:
         self.check_settings()
-        sources, targets = (
-            checks.sequences("sources", sources),
-            checks.sequences("targets", targets),
-        )
+        sources = checks.sequences("sources", sources, model.source_size)
+        for index, each in enumerate(sources):
+            model.states.gmm.check_near(f"sources[{index}]", each, FARTHEST_SOURCE)
+        return sources
+
+    def _features(self, model: Fitted, sources: Sequences) -> list[np.ndarray]:
+        sources = self._checked_sources(model, sources)
+        return [with_dynamics(each, model.windows) for each in sources]
+
+    def _checked_pairs(
+        self, sources: Sequences, targets: Sequences, target_size: int | None = None
+    ) -> tuple[Sequences, Sequences]:
+        self.check_settings()
+        sources = checks.sequences("sources", sources)
+        targets = checks.sequences("targets", targets, target_size)
         checks.same_count("targets", targets, sources)
         if not self.align:
             checks.same_lengths("targets", targets, sources, "align them, or pass align=True")
@@ -143,8 +166,10 @@ class Mapper:
     def _realigned(
         self, model: Fitted, features: Sequences, targets: Sequences, phones: Phones
     ) -> Sequences:
+        scaling = Scaling.of("targets", targets)
+        weights = distance_weights(np.vstack(scaling.standardise(targets))) / scaling.units
         return [
-            warp_onto(self._map(model, ours, own), theirs)
+            warp_onto(self._map(model, ours, own), theirs, weights)
             for ours, theirs, own in zip(features, targets, phones, strict=True)
         ]
 
@@ -165,27 +190,19 @@ class DynamicMapper(Mapper):
     def check_settings(self) -> None:
         super().check_settings()
         checks.one_of(ESTIMATES, estimate=self.estimate)
-        checks.at_least(1, draws=self.draws)
+        checks.whole_numbers(1, draws=self.draws)
 
+    @checks.finite_result
     def score(self, sources: Sequences, targets: Sequences, labels: Labels = None) -> float:
         """The conditional trajectory log likelihood of the targets, for an average frame."""
         model = self.fitted
+        sources, targets = self._checked_pairs(sources, targets, model.target_size)
         phones = self._phones(labels, sources)
-        features, paired = self._prepared(sources, targets, phones)
+        features = self._features(model, sources)
+        paired = self._realigned(model, features, targets, phones) if self.align else targets
         blends = list(map(model.states.blend, features, phones))
         total, _ = conditional_likelihood(Rows.of(model.regression), blends, paired, model.windows)
         return float(total / sum(map(len, features)))
-
-    def _prepared(
-        self, sources: Sequences, targets: Sequences, phones: Phones
-    ) -> tuple[Sequences, Sequences]:
-        """The features, and the targets on their frames under the fitted model."""
-        model, features = self.fitted, self._features(sources)
-        targets = checks.sequences(
-            "targets", self._checked_pairs(sources, targets)[1], model.target_size
-        )
-        paired = self._realigned(model, features, targets, phones) if self.align else targets
-        return features, paired
 
     def _map(self, model: Fitted, features: np.ndarray, phones: np.ndarray | None) -> np.ndarray:
         return model.trajectory(features, phones, self.estimate, self.draws, self.seed)
@@ -205,7 +222,8 @@ class TrajectoryMapper(DynamicMapper):
         super().check_settings()
         checks.one_of(("conditional", "joint"), likelihood=self.likelihood)
         checks.one_of(("source", "labelled-source", "pair"), posteriors=self.posteriors)
-        checks.at_least(0, steps=self.steps, prior_frames=self.prior_frames)
+        checks.whole_numbers(0, steps=self.steps)
+        checks.at_least(0, prior_frames=self.prior_frames)
         checks.at_least(0.001, precision_limit=self.precision_limit)
 
     def fit(
@@ -218,23 +236,38 @@ class TrajectoryMapper(DynamicMapper):
         start: Mapper | None = None,
     ) -> Self:
         """Fit the frame-level model, or take `start`'s, and then train it on trajectories."""
-        if start is None:
-            start = super().fit(sources, targets, labels, progress=progress)
-        model = start.fitted
-        same_kind = type(model.states) is self.kind
-        if not same_kind or model.windows != frozen(self.windows):
+        self.check_settings()
+        model = start.fitted if start else self._fit_frames(sources, targets, labels, progress)
+        if type(model.states) is not self.kind or model.windows != frozen(self.windows):
             raise LivevcError(f"{self.name} must start from its own kind of model and windows.")
-        self.fitted_ = model
-        sources, targets = self._checked_pairs(sources, targets)
+        self.fitted_ = self._fit_trajectories(model, sources, targets, labels, progress)
+        return self
+
+    @checks.finite_result
+    def _fit_trajectories(
+        self,
+        start: Fitted,
+        sources: Sequences,
+        targets: Sequences,
+        labels: Labels,
+        progress: Progress,
+    ) -> Fitted:
+        sources, targets = self._checked_pairs(sources, targets, start.target_size)
+        sources = self._checked_sources(start, sources)
         phones = self._phones(None if self.posteriors == "source" else labels, sources)
-        features, paired = self._prepared(sources, targets, phones)
-        states, seen = model.states, features
+        of_source, of_target = Scaling.of("sources", sources), Scaling.of("targets", targets)
+        model = start.restored(of_source.inverse(), of_target.inverse())
+        features = [with_dynamics(each, model.windows) for each in of_source.standardise(sources)]
+        targets = of_target.standardise(targets)
+        paired = self._realigned(model, features, targets, phones) if self.align else targets
         if self.posteriors == "pair":
-            states, seen = model.joint(), self._joined(features, paired)
+            posteriors = map(model.joint().posteriors, self._joined(features, paired), phones)
+        else:
+            posteriors = map(model.states.posteriors, features, phones)
         trained = train_regression(
             model.regression,
             features,
-            list(map(states.posteriors, seen, phones)),
+            list(posteriors),
             paired,
             windows=model.windows,
             steps=self.steps,
@@ -247,5 +280,5 @@ class TrajectoryMapper(DynamicMapper):
             realignments=self.realignments if self.align else 0,
             progress=progress,
         )
-        self.fitted_ = replace(model, regression=trained)
-        return self
+        restored = replace(model, regression=trained).restored(of_source, of_target)
+        return replace(start, regression=restored.regression)

@@ -12,7 +12,9 @@ gives the exact y[t - lag] for all that has been heard, so the delay is `lag` fr
 
 import numpy as np
 
+from livevc.mapping import checks
 from livevc.mapping.banded import most_likely_trajectory
+from livevc.mapping.gmm import nearest_power_of_two
 from livevc.mapping.windows import BACKWARD_DELTA, with_dynamics
 from livevc.native import Structure, allocate, floats, kernel, kernel_floats, structure
 from livevc.vectors import copy
@@ -76,15 +78,24 @@ def advance(
 
 def generate(means: np.ndarray, precisions: np.ndarray) -> np.ndarray:
     """The whole trajectory, (frames, size), from means and precisions, (frames, 2 * size)."""
-    return most_likely_trajectory(means, precisions, BACKWARD_DELTA).astype(np.float32)
+    return most_likely_trajectory(means, precisions, BACKWARD_DELTA)
 
 
+@checks.finite_result
 def generate_with_lag(means: np.ndarray, precisions: np.ndarray, lag: int) -> np.ndarray:
     """What `advance` gives for a whole sequence, lined up with it. The last frame is held."""
+    means, precisions = checks.gaussians(means, precisions, len(BACKWARD_DELTA))
+    checks.whole_numbers(0, lag=lag)
+    size = means.shape[1] // 2
+    if not len(means):
+        return np.zeros((0, size))
+    # The recursion is in float32. Powers of two bring any units into its range, and round nothing.
+    units = np.tile(nearest_power_of_two(precisions[:, :size].max(axis=0) ** -0.5), 2)
     held = ((0, lag), (0, 0))
-    frames = (kernel_floats(np.pad(each, held, "edge")) for each in (means, precisions))
-    out = np.empty((len(means) + lag, means.shape[1] // 2), np.float32)
-    state = allocate(recursion_layout(out.shape[1], lag))
-    for mean, precision, row in zip(*frames, out, strict=True):
+    means = kernel_floats(np.pad(means / units, held, "edge"))
+    precisions = kernel_floats(np.pad(precisions * units**2, held, "edge"))
+    out = np.empty((len(means), size), np.float32)
+    state = allocate(recursion_layout(size, lag))
+    for mean, precision, row in zip(means, precisions, out, strict=True):
         advance(state, mean, precision, lag, row)
-    return out[lag:]
+    return out[lag:] * units[:size]

@@ -30,7 +30,7 @@ class _GmmMapper(Mapper):
     mixtures: int = 16
 
     def _initial(self, frames: Sequences, phones: Phones, groups: int) -> Mixtures:
-        checks.at_least(1, mixtures=self.mixtures)
+        checks.whole_numbers(1, mixtures=self.mixtures)
         _need_frames(frames, self.mixtures, "mixtures", "fewer mixtures")
         return Mixtures(initial_gmm(np.vstack(frames), self.mixtures, groups, self.seed))
 
@@ -41,9 +41,10 @@ class CompleteGmm(_GmmMapper):
 
     name = "gmm-complete"
 
+    @checks.finite_result
     def predict_complete(self, sources: Sequences) -> list[np.ndarray]:
         """The mapped statics and the mapped deltas, (frames, windows * target size)."""
-        return [self.fitted.frame_means(each) for each in self._features(sources)]
+        return [self.fitted.frame_means(each) for each in self._features(self.fitted, sources)]
 
     def _map(self, model: Fitted, features: np.ndarray, phones: np.ndarray | None) -> np.ndarray:
         return model.frame_means(features)[:, : model.target_size]

@@ -16,13 +16,14 @@ from itertools import count
 
 import numpy as np
 
-from livevc.errors import missing_extra
+from livevc.errors import LivevcError, missing_extra
 from livevc.mapping import checks
 from livevc.mapping.blending import Blend
 from livevc.mapping.gmm import Gmm, to_groups
-from livevc.mapping.likelihood import Rows, conditional_likelihood, joint_likelihood
-from livevc.mapping.regression import Regression
-from livevc.mapping.windows import BACKWARD_DELTA, Windows, doubles, spans
+from livevc.mapping.likelihood import conditional_likelihood, joint_likelihood
+from livevc.mapping.regression import Regression, Rows
+from livevc.mapping.scaling import Scaling
+from livevc.mapping.windows import BACKWARD_DELTA, Windows, check_windows, doubles, spans
 from livevc.progress import Progress, quiet
 
 STEPS, PRIOR_FRAMES = 30, 100.0
@@ -68,7 +69,7 @@ class Coordinates:
         # A few average frames keep the whitening of a rare mixture tame.
         average = moments.sum(axis=0) / counts.sum()
         moments = (moments + terms * average) / (counts + terms)[:, None, None, None]
-        moments += (1e-9 * average + 1e-12) * np.eye(terms)
+        moments += np.where(average > 0, 1e-9 * average, 1) * np.eye(terms)
         free = np.ones((groups, rows, terms + 1))
         free[:, :source_rows, :terms] = np.tri(source_rows, terms)
         curvatures = np.append(counts, counts.sum()) + prior_frames + 1
@@ -95,7 +96,8 @@ class Coordinates:
         self, vector: np.ndarray, likelihood: Callable[[Rows], tuple[float, Rows]]
     ) -> tuple[float, np.ndarray]:
         """The penalty less the log likelihood, and its gradient for `vector`."""
-        rows, shares = self.rows(vector), self._changes(vector)[1]
+        rows = self.rows(vector)
+        _, shares = self._changes(vector)
         total, gradient = likelihood(rows)
         by_move = gradient.coefficients @ self.whitening.mT
         by_move /= np.sqrt(self.start.precisions)[..., None]
@@ -106,6 +108,41 @@ class Coordinates:
         return self.prior_frames * (steps**2).sum() / 2 - total, (slope * self.scales).ravel()
 
 
+def _checked_targets(
+    targets: Sequence[np.ndarray], features: Sequence[np.ndarray], size: int
+) -> list[np.ndarray]:
+    targets = checks.sequences("targets", targets, size)
+    checks.same_lengths("targets", targets, features)
+    return list(map(doubles, targets))
+
+
+def _checked_blends(
+    start: Regression, features: Sequence[np.ndarray], posteriors: Sequence[np.ndarray]
+) -> list[Blend]:
+    checks.same_count("posteriors", posteriors, features)
+    return [
+        Blend.of(own, checks.posteriors(f"posteriors[{index}]", each, len(start.slopes), len(own)))
+        for index, (own, each) in enumerate(zip(features, posteriors, strict=True))
+    ]
+
+
+def _check_model(start: Regression, source: Gmm | None, windows: Windows) -> None:
+    start.check()
+    check_windows(windows)
+    mixtures, groups, rows, members = start.slopes.shape
+    if groups * rows % len(windows):
+        raise LivevcError(
+            f"A regression to {groups * rows} values cannot have {len(windows)} windows; "
+            "pass the windows that it was fitted with."
+        )
+    if source is not None and (
+        source.covariances.shape != (mixtures, groups, members, members)
+        or start.source_size % len(windows)
+    ):
+        raise LivevcError("source does not fit the regression; pass the GMM of its features.")
+
+
+@checks.finite_result
 def train_regression(
     start: Regression,
     features: Sequence[np.ndarray],
@@ -132,13 +169,20 @@ def train_regression(
         from scipy.optimize import minimize
     except ImportError as error:
         raise missing_extra("scipy", "train") from error
-    checks.training_set(start, features, posteriors, targets, windows)
-    checks.at_least(0, steps=steps, prior_frames=prior_frames, realignments=realignments)
+    _check_model(start, source, windows)
+    checks.whole_numbers(0, steps=steps, realignments=realignments)
+    checks.at_least(0, prior_frames=prior_frames)
     checks.at_least(0.001, precision_limit=precision_limit)
-    blends, targets = list(map(Blend.of, features, posteriors)), list(map(doubles, targets))
-    rows, likelihood, source_rows = Rows.of(start), conditional_likelihood, 0
-    if source is not None:
-        rows, likelihood, source_rows = rows.after(source), joint_likelihood, start.slopes.shape[3]
+    target_size = start.offsets.shape[1] // len(windows)
+    features = checks.sequences("features", features, start.source_size)
+    targets = _checked_targets(targets, features, target_size)
+    blends = _checked_blends(start, features, posteriors)
+    # `Coordinates` has units of its own, so these only refuse markers.
+    Scaling.of("features", features)
+    Scaling.of("targets", targets)
+    rows = Rows.of(start) if source is None else Rows.of(start).after(source)
+    source_rows = 0 if source is None else start.slopes.shape[3]
+    likelihood = conditional_likelihood if source is None else joint_likelihood
     coordinates = Coordinates.about(rows, blends, source_rows, prior_frames, precision_limit)
 
     def score(rows: Rows) -> tuple[float, Rows]:
@@ -147,11 +191,12 @@ def train_regression(
     def regression(vector: np.ndarray) -> Regression:
         return Rows(*(each[:, :, source_rows:] for each in coordinates.rows(vector))).regression()
 
-    vector, taken = np.zeros(coordinates.scales.size), count(1)
+    vector = np.zeros(coordinates.scales.size)
+    taken = count(1)
     progress(STAGE, 0.0)
     for stage, share in enumerate(np.array_split(range(steps), realignments + 1)):
         if stage and realign:
-            targets = list(map(doubles, realign(regression(vector))))
+            targets = _checked_targets(realign(regression(vector)), features, target_size)
         if len(share):
             vector = minimize(
                 coordinates.loss,
@@ -160,7 +205,8 @@ def train_regression(
                 method="L-BFGS-B",
                 jac=True,
                 callback=lambda _: progress(STAGE, next(taken) / (steps + 1)),
-                options={"maxiter": len(share)},
+                # ftol is a share of the loss, which has a constant that depends on the units.
+                options={"maxiter": len(share), "ftol": 0},
             ).x
     progress(STAGE, 1.0)
     return regression(vector)

@@ -16,6 +16,8 @@ from typing import TypeAlias
 
 import numpy as np
 
+from livevc.errors import LivevcError
+from livevc.mapping import checks
 from livevc.native import kernel
 
 Windows: TypeAlias = Sequence[Sequence[float]]
@@ -78,6 +80,17 @@ class WindowMatrix:
         _multiply(self.taps, self.weights, statics, span.start, rows, True)
 
 
+def check_windows(windows: Windows, static_first: bool = True) -> None:
+    valid = len(windows) and all(
+        np.ndim(each) == 1 and len(each) % 2 and 0 < np.abs(each).max() < np.inf for each in windows
+    )
+    if not valid or (static_first and list(windows[0]) != [1]):
+        raise LivevcError(
+            "Windows must start with the static one, and each must have an odd number of "
+            "finite weights, not all zero; for example [[1], [-0.5, 0, 0.5]]."
+        )
+
+
 def frozen(windows: Windows) -> tuple[tuple[float, ...], ...]:
     return tuple(tuple(map(float, window)) for window in windows)
 
@@ -102,9 +115,11 @@ def window_matrix(windows: tuple[tuple[float, ...], ...], *parts: int) -> Window
     )
 
 
+@checks.finite_result
 def with_dynamics(statics: np.ndarray, windows: Windows = DELTA_DELTA) -> np.ndarray:
     """(frames, size) as (frames, windows * size): the statics, then each kind of delta."""
-    rows = window_matrix(frozen(windows), 1).times(
-        doubles(statics[:, None]), slice(0, len(statics))
-    )
+    check_windows(windows, static_first=False)
+    statics = checks.frames("statics", statics)
+    matrix = window_matrix(frozen(windows), 1)
+    rows = matrix.times(doubles(statics[:, None]), slice(0, len(statics)))
     return rows.reshape(len(statics), len(windows) * statics.shape[1])

@@ -124,7 +124,8 @@ def _fit_voice(
     )
     mixtures = min(options.mixtures, max(1, affordable))
     gmm = fit_joint_gmm(joint, mixtures, full=options.full, seed=options.seed, progress=progress)
-    model = fit_adaptable(gmm, joint, options.method, progress)
+    # A voice stores no units, since its features are always mel-cepstra.
+    model = replace(fit_adaptable(gmm, joint, options.method, progress), units=1.0)
     hmm = None
     if options.is_hmm:
         readings = [reading for each in speakers for reading in _readings(each, front_end)]

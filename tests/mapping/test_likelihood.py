@@ -10,7 +10,8 @@ from scipy.stats import multivariate_normal
 
 from livevc.mapping import BACKWARD_DELTA, DELTA, DELTA_DELTA, most_likely_trajectory, with_dynamics
 from livevc.mapping.blending import Blend
-from livevc.mapping.likelihood import Rows, conditional_likelihood, joint_likelihood
+from livevc.mapping.likelihood import conditional_likelihood, joint_likelihood
+from livevc.mapping.regression import Rows
 from livevc.mapping.trajectory import Coordinates
 from tests.mapping import dense
 
