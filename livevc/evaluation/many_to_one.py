@@ -5,36 +5,66 @@ each sentence. The new speakers are those of `adapt/`, and the targets the other
 Features are the paper's: WORLD's c1 to c24 with deltas, of the frames within 20 dB of the mean.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import chain, product
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 
 from livevc.adaptation import AdaptableGmm, Adapted, Method, fit_adaptable, fit_joint_gmm
-from livevc.adaptation.fitting import fit_transforms, with_method
+from livevc.adaptation.fitting import fit_adaptables
 from livevc.constants import MAPPED
 from livevc.errors import LivevcError
-from livevc.evaluation.many_to_one_report import COUNTS, OCCUPANCIES, Scores, report, tree_condition
+from livevc.evaluation.many_to_one_report import (
+    OCCUPANCIES,
+    TREE_METHODS,
+    Condition,
+    Scores,
+    report,
+)
 from livevc.evaluation.results import Result
 from livevc.mapping.dtw import align, distortion
+from livevc.mapping.gmm import Gmm
 from livevc.mapping.mlpg import with_deltas
 from livevc.progress import Progress, in_parallel, one_thread
 from livevc.training.recordings import read_sentence, sentences_in
 from livevc.training.world import analyse
 
-PRESTORED_SENTENCES, PAIRS = 50, 32
-MIXTURES, FRAMES_FOR_A_MIXTURE = 128, 300
+COUNTS = (1, 2, 4, 8, 16, 31)  # of adaptation sentences
+PRESTORED_SENTENCES = 50
+MIXTURES = 128
+ALIGNING_MIXTURES = 16
+FRAMES_FOR_A_MIXTURE = 300
 REALIGNMENTS = 2
+EM_STEPS = 3
+METHODS = (
+    *(
+        Method(name, sat)
+        for names in (("mllr", "maplr"), ("cmllr", "cmaplr"))
+        for sat in (False, True)
+        for name in names
+    ),
+    *map(Method, ("eigenvoice", "map-eigenvoice", "selection")),
+)
+
+Pairs: TypeAlias = Sequence[tuple[np.ndarray, np.ndarray]]
 
 
 @dataclass(frozen=True)
-class Newcomer:
-    """A new speaker's recordings, and the target's of the same sentences where they are needed."""
+class Trial:
+    """One target's models, a new speaker's sentences, and the target's where they are needed."""
 
+    models: dict[str, AdaptableGmm]
     unpaired: list[np.ndarray]
-    pairs: list[tuple[np.ndarray, np.ndarray]]
-    tests: list[tuple[np.ndarray, np.ndarray]]
+    pairs: Pairs
+    tests: Pairs
+
+
+def counts_up_to(sentences: int) -> list[int]:
+    """The points of a curve, which ends at all the sentences that there are."""
+    return [*(count for count in COUNTS if count < sentences), sentences]
 
 
 def _features(path: Path) -> np.ndarray:
@@ -48,21 +78,18 @@ def _speakers(folder: Path) -> dict[str, dict[str, Path]]:
     return {each.name: sentences_in(each) for each in sorted(folder.glob("[!.]*")) if each.is_dir()}
 
 
-def _shared(
-    source: dict[str, Path], target: dict[str, Path], most: int | None = None
-) -> list[tuple[Path, Path]]:
-    pairs = [(path, target[name]) for name, path in source.items() if name in target][:most]
+def _shared(source: dict[str, Path], target: dict[str, Path]) -> list[tuple[Path, Path]]:
+    pairs = [(path, target[name]) for name, path in source.items() if name in target]
     if not pairs:
         folders = " and ".join(str(next(iter(each.values())).parent) for each in (source, target))
         raise LivevcError(f"{folders} share no file name; give the same sentence the same name.")
     return pairs
 
 
-def _joined(pairs: Sequence[tuple[np.ndarray, np.ndarray]], model: Adapted | None) -> np.ndarray:
+def _joined(pairs: Pairs, model: Adapted | None) -> np.ndarray:
     """[x, y] along DTW's path from the converted source, or from the source less its mean."""
-    shift = np.vstack([y for _, y in pairs]).mean(axis=0) - np.vstack([x for x, _ in pairs]).mean(
-        axis=0
-    )
+    sources, targets = map(np.vstack, zip(*pairs, strict=True))
+    shift = targets.mean(axis=0) - sources.mean(axis=0)
     rows = []
     for x, y in pairs:
         ours, theirs = align(model.convert(x) if model else (x + shift)[:, :MAPPED], y[:, :MAPPED])
@@ -70,124 +97,102 @@ def _joined(pairs: Sequence[tuple[np.ndarray, np.ndarray]], model: Adapted | Non
     return np.vstack(rows)
 
 
-def _speaker_dependent(
-    pairs: Sequence[tuple[np.ndarray, np.ndarray]], most: int
-) -> tuple[Adapted, np.ndarray]:
+def _fit_gmm(speakers: Sequence[np.ndarray], most_mixtures: int) -> Gmm:
+    affordable = max(1, sum(map(len, speakers)) // FRAMES_FOR_A_MIXTURE)
+    return fit_joint_gmm(speakers, min(most_mixtures, affordable))
+
+
+def _speaker_dependent(pairs: Pairs, most_mixtures: int) -> tuple[Adapted, np.ndarray]:
     """An SD-GMM by repeated DTW, and the alignment that it was fitted to."""
     model = None
     for _ in range(REALIGNMENTS + 1):
         joint = _joined(pairs, model)
-        gmm = fit_joint_gmm([joint], min(most, max(1, len(joint) // FRAMES_FOR_A_MIXTURE)))
-        model = fit_adaptable(gmm, [joint], Method("none")).unadapted
+        model = fit_adaptable(_fit_gmm([joint], most_mixtures), [joint], Method("none")).unadapted
     assert model is not None
     return model, joint
 
 
-def _models(
-    prestored: Sequence[Sequence[tuple[np.ndarray, np.ndarray]]],
-) -> dict[str, AdaptableGmm]:
+def _models(prestored: Sequence[Pairs]) -> dict[str, AdaptableGmm]:
     with one_thread():
-        speakers = [_speaker_dependent(pairs, 16)[1] for pairs in prestored]
-        gmm = fit_joint_gmm(
-            speakers, min(MIXTURES, max(1, sum(map(len, speakers)) // FRAMES_FOR_A_MIXTURE))
-        )
-        models = {"si": fit_adaptable(gmm, speakers, Method("none"))}
-        for names in (("mllr", "maplr"), ("cmllr", "cmaplr")):
-            for sat in (False, True):
-                trained = fit_transforms(gmm, speakers, Method(names[0], sat))
-                models |= {
-                    Method(name, sat).label: with_method(*trained, Method(name, sat))
-                    for name in names
-                }
-        mixing = fit_adaptable(gmm, speakers, Method("selection"))
-        return models | {
-            name: replace(mixing, method=Method(name))
-            for name in ("eigenvoice", "map-eigenvoice", "selection")
-        }
+        speakers = [_speaker_dependent(pairs, ALIGNING_MIXTURES)[1] for pairs in prestored]
+        gmm = _fit_gmm(speakers, MIXTURES)
+        si, *adaptable = fit_adaptables(gmm, speakers, [Method("none"), *METHODS])
+    return {"si": si} | {model.method.label: model for model in adaptable}
 
 
-def _lessons(
-    newcomer: Newcomer, si: Adapted, count: int
-) -> Iterator[tuple[str, np.ndarray, np.ndarray | None]]:
-    yield "unsupervised", np.vstack(newcomer.unpaired[:count]), None
-    x, y = np.hsplit(_joined(newcomer.pairs[:count], si), 2)
-    yield "supervised", x, y
-
-
-def _trial(job: tuple[dict[str, AdaptableGmm], Newcomer]) -> Scores:
-    """Each test sentence's MCD for one target and new speaker, by method and condition."""
-    models, newcomer = job
+def _score_trial(trial: Trial) -> Scores:
+    """Each test sentence's MCD, by method and condition."""
 
     def score(model: Adapted) -> np.ndarray:
-        return np.array([distortion(model.convert(x), y[:, :MAPPED]) for x, y in newcomer.tests])
+        return np.array([distortion(model.convert(x), y[:, :MAPPED]) for x, y in trial.tests])
 
-    si, scores = models["si"].unadapted, {}
+    def score_methods(at: Condition, x: np.ndarray, y: np.ndarray | None, last: bool) -> None:
+        for name, model in trial.models.items():
+            scores[name, at] = unadapted if name == "si" else score(model.adapt(x, y, EM_STEPS))
+            for occupancy in OCCUPANCIES if last and name in TREE_METHODS else ():
+                tree = replace(model, method=replace(model.method, min_occupancy=occupancy))
+                scores[name, at._replace(occupancy=occupancy)] = score(tree.adapt(x, y, EM_STEPS))
+
+    scores: Scores = {}
+    si = trial.models["si"].unadapted
     with one_thread():
         unadapted = score(si)
-        for count in COUNTS:
-            for kind, x, y in _lessons(newcomer, si, count):
-                for name, model in models.items():
-                    scores[name, f"{kind}-{count}"] = (
-                        unadapted if name == "si" else score(model.adapt(x, y, 3))
-                    )
-                    for occupancy in (
-                        OCCUPANCIES if count == COUNTS[-1] and name.endswith("mllr+sat") else ()
-                    ):
-                        tree = replace(model, method=replace(model.method, min_occupancy=occupancy))
-                        scores[name, tree_condition(kind, occupancy)] = score(tree.adapt(x, y, 3))
-            pairs = newcomer.pairs[: PAIRS if count == COUNTS[-1] else count]
-            scores["sd", f"supervised-{count}"] = score(_speaker_dependent(pairs, MIXTURES)[0])
+        for count in counts_up_to(len(trial.unpaired)):
+            x = np.vstack(trial.unpaired[:count])
+            score_methods(Condition("unsupervised", count), x, None, count == len(trial.unpaired))
+        for count in counts_up_to(len(trial.pairs)):
+            at = Condition("supervised", count)
+            x, y = np.hsplit(_joined(trial.pairs[:count], si), 2)
+            score_methods(at, x, y, count == len(trial.pairs))
+            scores["sd", at] = score(_speaker_dependent(trial.pairs[:count], MIXTURES)[0])
     return scores
 
 
 def run(corpus: Path, out: Path, jobs: int, progress: Progress) -> list[Result]:
     train, adapt, test = (_speakers(corpus / part) for part in ("train", "adapt", "test"))
-    targets, new = (
-        [name for name in test if name in train],
-        [name for name in adapt if name in test],
-    )
+    new = [name for name in adapt if name in test]
+    train = {name: sentences for name, sentences in train.items() if name not in new}
+    targets = [name for name in test if name in train]
     if not targets or not new or len(train) < 3:
         raise LivevcError(
-            f"{corpus} needs three speakers in train/, "
+            f"{corpus} needs three speakers in train/ who are not in adapt/, "
             "and in test/ one of them and one from adapt/."
         )
-    prestored = [
-        [
-            _shared(own, train[target], PRESTORED_SENTENCES)
+    prestored = {
+        target: [
+            _shared(own, train[target])[:PRESTORED_SENTENCES]
             for name, own in train.items()
             if name != target
         ]
         for target in targets
-    ]
-    unpaired = {name: list(adapt[name].values())[-COUNTS[-1] :] for name in new}
-    paired = {
-        (target, name): (
-            _shared(adapt[name], train[target], PAIRS),
-            _shared(test[name], test[target]),
-        )
-        for target in targets
-        for name in new
     }
-    lists = [pairs for group in (*prestored, *paired.values()) for pairs in group]
-    paths = sorted(
-        {path for pairs in (*lists, unpaired.values()) for pair in pairs for path in pair}
-    )
-    features = dict(
-        zip(paths, in_parallel(_features, paths, jobs, progress, "Analysing"), strict=True)
-    )
+    speaker_pairs = list(product(targets, new))
+    paired = {(target, name): _shared(adapt[name], train[target]) for target, name in speaker_pairs}
+    tests = {(target, name): _shared(test[name], test[target]) for target, name in speaker_pairs}
+    # A row is the mean over all the speakers, so each gives the same number of sentences.
+    most_unpaired = min(COUNTS[-1], *(len(adapt[name]) for name in new))
+    most_paired = min(COUNTS[-1], *map(len, paired.values()))
+    unpaired = {name: list(adapt[name].values())[-most_unpaired:] for name in new}
+    paired = {who: pairs[:most_paired] for who, pairs in paired.items()}
 
-    def loaded(pairs: Sequence[tuple[Path, Path]]) -> list[tuple[np.ndarray, np.ndarray]]:
+    all_pairs = chain(*chain(*prestored.values()), *paired.values(), *tests.values())
+    paths = sorted(set(chain(*all_pairs, *unpaired.values())))
+    analysed = in_parallel(_features, paths, jobs, progress, "Analysing")
+    features = dict(zip(paths, analysed, strict=True))
+
+    def loaded(pairs: Sequence[tuple[Path, Path]]) -> Pairs:
         return [(features[source], features[target]) for source, target in pairs]
 
-    trained = in_parallel(
-        _models, [list(map(loaded, each)) for each in prestored], jobs, progress, "Training"
-    )
-    work = [
-        (
-            trained[targets.index(target)],
-            Newcomer([features[path] for path in unpaired[name]], loaded(pairs), loaded(tests)),
+    training = [list(map(loaded, speakers)) for speakers in prestored.values()]
+    models = in_parallel(_models, training, jobs, progress, "Training")
+    trials = [
+        Trial(
+            models[targets.index(target)],
+            [features[path] for path in unpaired[name]],
+            loaded(paired[target, name]),
+            loaded(tests[target, name]),
         )
-        for (target, name), (pairs, tests) in paired.items()
+        for target, name in speaker_pairs
     ]
-    trials = in_parallel(_trial, work, jobs, progress, "Adapting and converting")
-    return report(dict(zip(paired, trials, strict=True)), out)
+    scores = in_parallel(_score_trial, trials, jobs, progress, "Adapting and converting")
+    return report(dict(zip(speaker_pairs, scores, strict=True)), out)

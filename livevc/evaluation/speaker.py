@@ -170,14 +170,15 @@ def _variants(
     for name in ("hmm-dynamic", "trajectory-hmm"):
         predict = partial(methods[name].models[0].predict, labels=labels)
         yield Result(name, "test-with-labels", _distortion(test, predict))
-    common = methods["gmm-dynamic"].models[0].get_params() | {
-        "covariance": "diagonal",
-        "precision_limit": TIGHT,
-    }
+    chosen = methods["gmm-dynamic"].models[0].get_params()
+    common = {**SETTINGS, **chosen, "covariance": "diagonal", "precision_limit": TIGHT}
     work = [(common | settings, search.conditions[0]) for settings in VARIANTS.values()]
     fitted = in_parallel(_fit_variant, work, search.jobs, search.progress, "Training the variants")
     for variant, models in zip(VARIANTS, fitted, strict=True):
         for model in models:
+            # A variant of trajectory training alone says nothing of the dynamic model.
+            if not VARIANTS[variant].keys() <= model.get_params().keys():
+                continue
             live = model.windows == BACKWARD_DELTA
             mcd = _distortion(test, partial(_as_heard_live, model) if live else model.predict)
             yield Result(model.name, f"test-{variant}", mcd)

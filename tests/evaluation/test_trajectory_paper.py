@@ -91,6 +91,7 @@ def test_speaker(arctic, tmp_path, monkeypatch):
     table = evaluate("speaker", tmp_path / "out", "--corpus", arctic.parent)
     assert set(table["test"]) == METHODS
     assert max(table["test"][name] for name in MODELS) < table["test"]["none"] / 2
+    assert set(table["test-diagonal-joint"]) == {"trajectory-gmm"}
     assert table["test-diagonal-low-delay"]["trajectory-gmm"] < table["test"]["none"] / 2
 
 
