@@ -23,7 +23,7 @@ LEAST_UNNAMED_WEIGHT = 0.25
 INVERTED = -0.5  # a correlation; the sides of ordinary stereo wander about zero or lie above it
 POLARITY_SECONDS = 2.0  # how long the covariance that gives the signs remembers
 STEP_SECONDS = 0.02
-LARGEST_SAMPLE = 1e30  # so that a sum of channels fits float32
+LARGEST_SAMPLE = 1e30  # beyond it, as for NaN, a sample counts as silence
 
 
 def _standard_weights(layout: av.AudioLayout) -> np.ndarray:
@@ -37,8 +37,9 @@ def _standard_weights(layout: av.AudioLayout) -> np.ndarray:
 
 
 def _finite(channels: np.ndarray) -> np.ndarray:
-    finite = np.nan_to_num(channels, posinf=0, neginf=0).astype(np.float64)
-    return finite.clip(-LARGEST_SAMPLE, LARGEST_SAMPLE)
+    channels = channels.astype(np.float64, order="C")
+    channels[~(np.abs(channels) < LARGEST_SAMPLE)] = 0
+    return channels
 
 
 class Downmix:
