@@ -13,7 +13,8 @@ from livevc.storage import shipped_folder
 from livevc.training.recordings import read_speech
 from tests import sound_servers
 
-SPEECH = Path(__file__).parents[2] / "shared" / "speech"
+# The folder of real speech, which docs/installing.md describes.
+SPEECH = Path(os.environ["LIVEVC_SPEECH"]).absolute() if os.environ.get("LIVEVC_SPEECH") else None
 SPEEDS = {"target": 0.8, "high": 1.15, "mid": 1.0, "low": 0.7, "new": 1.07}
 
 settings.register_profile("quick", max_examples=20, deadline=None, derandomize=True, database=None)
@@ -36,8 +37,10 @@ def home(tmp_path, monkeypatch):
 
 @pytest.fixture(scope="session")
 def corpus():
+    if SPEECH is None:
+        pytest.skip("needs real speech; set LIVEVC_SPEECH to its folder")
     if not SPEECH.is_dir():
-        pytest.skip("needs the speech corpus")
+        pytest.fail(f"LIVEVC_SPEECH names {SPEECH}, which is not a folder", pytrace=False)
     return SPEECH
 
 
