@@ -22,6 +22,7 @@ EXPERIMENTS = {
     "inversion": "trajectory models: acoustics to articulators",
     "noise": "trajectory models: noisy features to clean ones",
 }
+QUALITY_MEASURES = ("wer", "similarity", "naturalness", "mcd")
 ORDERS = {
     "mute": "silence the output",
     "bypass": "let your own voice out",
@@ -37,13 +38,16 @@ class Parser(argparse.ArgumentParser):
         raise LivevcError(f"{message}; see `{self.prog} --help`.")
 
 
-def _add_voice(parser: Parser) -> None:
-    parser.add_argument("--voice", default="cedar", help="a voice's name or file (default: cedar)")
+def _add_voice(parser: Parser, default: str | None = "cedar") -> None:
+    unless_given = default or "take the speech as it is"
+    parser.add_argument(
+        "--voice", default=default, help=f"a voice's name or file (default: {unless_given})"
+    )
     parser.add_argument("--profile", help="a speaker's profile to start from: a name or a file")
 
 
-def _add_conversion(parser: Parser) -> None:
-    _add_voice(parser)
+def _add_conversion(parser: Parser, default_voice: str | None = "cedar") -> None:
+    _add_voice(parser, default_voice)
     parser.add_argument("--no-adapt", action="store_true", help="do not adapt to the speaker")
     parser.add_argument("--delay", choices=LAGS, help="at most 10, 20 or 40 ms")
     for name, (unit, meaning) in CONTROLS.items():
@@ -135,6 +139,32 @@ def _add_json(parser: Parser) -> None:
     parser.add_argument("--json", action="store_true", help="print JSON")
 
 
+def _add_quality(parser: Parser) -> None:
+    add = parser.add_argument
+    add("speech", type=Path, nargs="+", metavar="SPEECH", help="sentences: files or folders")
+    add("--target", type=Path, metavar="DIR", help="the target speaker's own recordings")
+    add("--transcripts", type=Path, metavar="FILE", help="a name, a tab and words on each line")
+    add(
+        "--only",
+        nargs="+",
+        choices=QUALITY_MEASURES,
+        metavar="MEASURE",
+        help=f"{', '.join(QUALITY_MEASURES)} (default: all that can be taken)",
+    )
+    _add_conversion(parser, default_voice=None)
+    add(
+        "--adapt-on",
+        type=Path,
+        nargs="+",
+        metavar="SPEECH",
+        help="other speech to adapt on first, in a folder named for each speaker",
+    )
+    add("--out", type=Path, metavar="DIR", help="keep the converted speech here")
+    _add_overwrite(parser)
+    _add_jobs(parser)
+    _add_json(parser)
+
+
 def build_parser() -> Parser:
     parser = Parser(prog="livevc", description="Speak, and come out in another voice 20 ms later.")
     parser.add_argument("--version", action="version", version=f"livevc {__version__}")
@@ -222,7 +252,7 @@ def build_parser() -> Parser:
     _add_overwrite(export)
     actions.add_parser("remove", help="delete an installed voice").add_argument("name")
 
-    evaluate = command("evaluate", "run one of the papers' experiments")
+    evaluate = command("evaluate", "judge converted speech, or run one of the papers' experiments")
     experiments = evaluate.add_subparsers(dest="experiment", metavar="EXPERIMENT", required=True)
     for name, summary in EXPERIMENTS.items():
         experiment = experiments.add_parser(name, help=summary)
@@ -235,6 +265,14 @@ def build_parser() -> Parser:
     mcd.add_argument("target", type=Path, help="a file, or a folder with the same names")
     _add_jobs(mcd)
     _add_json(mcd)
+    _add_quality(
+        experiments.add_parser(
+            "quality",
+            help="word errors, similarity, naturalness and MCD of a voice",
+            description="Judge a voice, or speech that is already converted. "
+            "Word errors download a speech recogniser from huggingface.co, the first time.",
+        )
+    )
 
     devices = command("devices", "list the sound devices")
     devices.add_argument(

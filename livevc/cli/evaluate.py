@@ -10,7 +10,7 @@ from livevc.evaluation.results import PLOT, RESULTS
 from livevc.storage import check_writable
 
 
-def _score(arguments: Namespace) -> None:
+def _print_mcd(arguments: Namespace) -> None:
     with needing_extra("train"), announcing_compilation(), progress_bar() as progress:
         from livevc.evaluation.mcd import score_recordings
 
@@ -23,8 +23,14 @@ def _score(arguments: Namespace) -> None:
 
 
 def run(arguments: Namespace) -> None:
+    if arguments.experiment == "quality":
+        with needing_extra("quality"):
+            from livevc.cli import evaluate_quality
+
+            evaluate_quality.run(arguments)
+        return
     if arguments.experiment == "mcd":
-        _score(arguments)
+        _print_mcd(arguments)
         return
     for name in (RESULTS, PLOT):
         check_writable(arguments.out / name, arguments.overwrite)

@@ -12,13 +12,19 @@ from livevc.training.recordings import read_sentence
 from livevc.training.world import analyse
 
 
-def speech_cepstra(path: Path) -> np.ndarray:
+def _speech_cepstra(samples: np.ndarray) -> np.ndarray:
     """WORLD's c1 to c24 of the frames within 20 dB of the mean power."""
-    return analyse(read_sentence(path), with_aperiodicity=False).loud_cepstra
+    return analyse(samples, with_aperiodicity=False).loud_cepstra
+
+
+def mcd_between(converted: np.ndarray, target: Path) -> float:
+    """In dB, between samples at the analysis rate and the target's recording of the sentence."""
+    return distortion(_speech_cepstra(converted), _speech_cepstra(read_sentence(target)))
 
 
 def _score(pair: tuple[Path, Path]) -> float:
-    return distortion(speech_cepstra(pair[0]), speech_cepstra(pair[1]))
+    converted, target = pair
+    return mcd_between(read_sentence(converted), target)
 
 
 def score_recordings(

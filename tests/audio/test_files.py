@@ -13,8 +13,8 @@ from livevc.audio.downmix import Downmix
 from livevc.audio.files import CODECS, find_recordings, read_audio, write_audio
 from livevc.dsp.resample import resample
 from tests.media import encode
-from tests.recordings import wav_bytes
 from tests.signals import decibels
+from tests.wav_files import wav_bytes
 
 
 @pytest.mark.parametrize("suffix", CODECS)

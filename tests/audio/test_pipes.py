@@ -6,7 +6,7 @@ import pytest
 from livevc import LivevcError
 from livevc.audio.pcm import SAMPLE_BYTES, Pcm
 from livevc.audio.pipes import AudioPipe, write_pipe
-from tests.recordings import pcm_bytes, wav_bytes
+from tests.wav_files import pcm_bytes, wav_bytes
 
 SAMPLES = (0.5 * np.sin(np.arange(2_001) / 7)).astype(np.float32)
 

@@ -12,7 +12,7 @@ from livevc.audio.files import find_recordings, read_audio
 from livevc.cli.main import main
 from livevc.files import folders
 from tests.media import encode
-from tests.recordings import wav_bytes
+from tests.wav_files import wav_bytes
 
 NAMES = ("a.WAV", "日本 語/é b.wav", "deep/er/c.1.wav", "d.wav")
 

@@ -15,7 +15,7 @@ import pytest
 import livevc
 from livevc.audio.files import read_audio
 from livevc.cli.main import main
-from tests.recordings import pcm_bytes, wav_bytes
+from tests.wav_files import pcm_bytes, wav_bytes
 
 RATE, HEADER = 16_000, 44
 

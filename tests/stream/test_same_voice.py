@@ -11,8 +11,8 @@ from livevc.dsp.resample import resample
 from livevc.files.single_file import convert_file
 from livevc.mapping.dtw import distortion
 from livevc.training.world import analyse
-from tests.recordings import wav_bytes
 from tests.signals import decibels
+from tests.wav_files import wav_bytes
 
 RATE = 16_000
 

@@ -1,0 +1,1 @@
+"""Judging converted speech: word errors, similarity to the target, naturalness and MCD."""
