@@ -20,7 +20,7 @@ from livevc.adaptation import Method
 from livevc.audio.files import find_recordings
 from livevc.constants import ANALYSIS_RATE, METHODS
 from livevc.dsp.resample import resample
-from livevc.live.callback import PORT, RINGS, audio_callback, clock_address
+from livevc.live.callback import RINGS, STREAM_STATE, audio_callback, clock_address
 from livevc.native import address, allocate
 from livevc.training.recordings import read_speech
 from livevc.training.world import pyworld
@@ -67,14 +67,18 @@ def engine_cost(voice, speech, rate, block, **options):
 
 def callback_share(voice, speech):
     """The slowest call in a thousand of the C callback, as a share of 128 samples at 48 kHz."""
-    converter, port, rings = livevc.Converter(voice, 48_000), allocate(PORT), allocate(RINGS)
-    port["engine"], port["rings"] = converter._address, address(rings)
-    port["inputs"]["channels"], port["outputs"] = 1, 2
-    port["clock"], port["is_open"] = clock_address(), True
+    converter, state, rings = (
+        livevc.Converter(voice, 48_000),
+        allocate(STREAM_STATE),
+        allocate(RINGS),
+    )
+    state["engine"], state["rings"] = converter._address, address(rings)
+    state["inputs"]["channels"], state["outputs"] = 1, 2
+    state["clock"], state["is_open"] = clock_address(), True
     samples, out, times = resample(speech, ANALYSIS_RATE, 48_000), np.zeros(256, np.float32), []
     call = ctypes.cast(audio_callback().address, type(audio_callback().ctypes))
     for start in range(0, len(samples) - 128, 128):
-        arguments = samples[start:].ctypes.data, out.ctypes.data, 128, 0, 0, address(port)
+        arguments = samples[start:].ctypes.data, out.ctypes.data, 128, 0, 0, address(state)
         before = time.thread_time()
         call(*arguments)
         times.append(time.thread_time() - before)

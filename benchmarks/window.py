@@ -39,7 +39,8 @@ def wait(seconds):
 class Paints(QObject):
     def __init__(self, widget, then=lambda: None):
         super().__init__(widget)
-        self.count, self.then = 0, then
+        self.count = 0
+        self.then = then
         widget.installEventFilter(self)
 
     def eventFilter(self, _widget, event):  # noqa: N802
@@ -92,8 +93,11 @@ def client(arguments):
     output = find_device(arguments.into, "output")
     microphone = None if arguments.into else find_device(None, "input")
     speech = resample(*read_audio(arguments.speech), output.sample_rate)
-    channels, plays, counters = output.channels("output"), not microphone, np.zeros(2, np.int64)
-    floats, longs = types.CPointer(types.float32), types.CPointer(types.int64)
+    channels = output.channels("output")
+    plays = not microphone
+    counters = np.zeros(2, np.int64)
+    floats = types.CPointer(types.float32)
+    longs = types.CPointer(types.int64)
 
     @numba.cfunc(types.intc(floats, floats, types.ulong, types.voidptr, types.ulong, longs))
     def callback(incoming, outgoing, count, _time, flags, state):
@@ -150,14 +154,14 @@ def speaking(arguments):
     with ExitStack() as stack:
         start_server(stack, arguments)
         window = open_window()
-        stack.callback(window.studio.close)
+        stack.callback(window.state.close)
         window.resize(*SIZE)
-        window.studio.context.remember(block=arguments.block)
-        while not window.studio.transport.ready.is_set():
+        window.state.settings.change(block=arguments.block)
+        while not window.state.sessions.ready.is_set():
             wait(0.1)
         window.header.start.click()
-        while not window.studio.transport.take:
-            assert window.studio.transport.wanted, window.studio.context.notices
+        while not window.state.sessions.running:
+            assert window.state.sessions.wanted, window.state.notices.by_topic
             wait(0.1)
         if arguments.server == "jack":
             start_client(stack, arguments, "--into=PortAudio")
@@ -170,14 +174,18 @@ def speaking(arguments):
 
 def load(arguments):
     with speaking(arguments) as (window, stack):
-        seconds, transport = arguments.seconds, window.studio.transport
+        seconds = arguments.seconds
+        sessions = window.state.sessions
         paints = Paints(window.spectrograms.input.plot.viewport())
         for state, show in (("shown", window.showNormal), ("minimised", window.showMinimized)):
             show()
             wait(1)
-            paints.count, whole, own = 0, time.process_time(), time.thread_time()
+            paints.count = 0
+            whole = time.process_time()
+            own = time.thread_time()
             wait(seconds)
-            whole, own = time.process_time() - whole, time.thread_time() - own
+            whole = time.process_time() - whole
+            own = time.thread_time() - own
             print(
                 f"{state}: {whole / seconds:.1%} of a core, of which the window's thread "
                 f"{own / seconds:.1%}, at {paints.count / seconds:.1f} frames a second"
@@ -189,22 +197,24 @@ def load(arguments):
         resizing.timeout.connect(lambda: window.resize(*next(sizes)))
         resizing.start(50)
         wait(1)
-        before = transport.take.session.status.dropouts, passthrough()
+        before = sessions.running.session.status.dropouts, passthrough()
         wait(seconds)
-        after = transport.take.session.status.dropouts, passthrough()
+        after = sessions.running.session.status.dropouts, passthrough()
         resizing.stop()
         print(
             f"dropouts while resizing: {after[0] - before[0]}, passthrough {after[1] - before[1]}"
         )
-        print(f"speech heard: {transport.status.adaptation.speech_seconds:.0f} s")
+        print(f"speech heard: {sessions.status.adaptation.speech_seconds:.0f} s")
 
 
 def switch(arguments):
     with speaking(arguments) as (window, _):
-        pipeline, times = window.studio.transport.take.session._pipeline, []
+        pipeline = window.state.sessions.running.session._pipeline
+        times = []
         engine = pipeline.engine
         for _ in range(20):
-            began, wanted = time.perf_counter(), pipeline.voice_number + 1
+            began = time.perf_counter()
+            wanted = pipeline.voice_number + 1
             window.voices.step(1)
             while engine["models"][engine["adopted"][0] % 2]["voice"] != wanted:
                 wait(0.001)
@@ -216,9 +226,7 @@ def switch(arguments):
 def memory(arguments):
     with speaking(arguments) as (window, _):
         for part in range(1, 7):
-            while (
-                status := window.studio.transport.status
-            ).seconds < 10 * part * arguments.minutes:
+            while (status := window.state.sessions.status).seconds < 10 * part * arguments.minutes:
                 wait(0.2)
             sizes = dict(re.findall(r"(\w+):\s+(\d+) kB", Path("/proc/self/status").read_text()))
             whole, shared = (int(sizes[name]) * 1024 / 1e6 for name in ("VmRSS", "RssShmem"))

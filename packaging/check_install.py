@@ -27,7 +27,8 @@ def call(*command: str | Path) -> None:
 
 
 def check(python: str, lowest: bool, folder: Path) -> None:
-    environment, bounds = folder / "environment", folder / "constraints.txt"
+    environment = folder / "environment"
+    bounds = folder / "constraints.txt"
     call(*UV, "venv", "--no-project", "--python", python, environment)
     call(*UV, "build", "--out-dir", folder, ROOT)
     [wheel] = folder.glob("*.whl")
@@ -44,7 +45,7 @@ def check(python: str, lowest: bool, folder: Path) -> None:
         # Only the modules that are used get compiled, and once: far less than pip would do.
         bytecode = {"PYTHONPYCACHEPREFIX": str(folder / "bytecode")}
         with read_only(environment):
-            Trial(environment / PROGRAMS / "livevc", folder / "desk", **bytecode).do(*jobs)
+            Trial(environment / PROGRAMS / "livevc", folder / "workspace", **bytecode).do(*jobs)
 
     call(environment / PROGRAMS / "python", "--version")
     call(*install, wheel)

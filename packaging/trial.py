@@ -42,7 +42,9 @@ def read_wav(path: Path) -> np.ndarray:
 
 def expect_pitch(samples: np.ndarray, limits: tuple[int, int], what: str) -> None:
     """Judge by the autocorrelation of the loud 40 ms frames, which owes nothing to livevc."""
-    size, shortest, longest = RATE // 25, RATE // 400, RATE // 60
+    size = RATE // 25
+    shortest = RATE // 400
+    longest = RATE // 60
     frames = samples[: len(samples) // size * size].reshape(-1, size)
     loud = frames[frames.std(axis=1) > 0.01]
     expect(len(loud) >= 25, f"{what} has under a second of sound")
@@ -88,14 +90,15 @@ def read_only(installation: Path) -> Iterator[None]:
 class Trial:
     """`convert` comes first: the other jobs use the speech that it makes."""
 
-    def __init__(self, program: Path, desk: Path, **variables: str) -> None:
-        self.command, self.desk = [*_as_ordinary_user(), str(program)], desk
-        (desk / "home").mkdir(parents=True, exist_ok=True)
+    def __init__(self, program: Path, workspace: Path, **variables: str) -> None:
+        self.command = [*_as_ordinary_user(), str(program)]
+        self.workspace = workspace
+        (workspace / "home").mkdir(parents=True, exist_ok=True)
         self.variables = {
-            "HOME": str(desk / "home"),
-            "XDG_CACHE_HOME": str(desk / "home" / "cache"),
-            "LIVEVC_HOME": tempfile.mkdtemp(dir=desk),
-            "NUMBA_CACHE_DIR": os.environ.get("NUMBA_CACHE_DIR", str(desk / "kernels")),
+            "HOME": str(workspace / "home"),
+            "XDG_CACHE_HOME": str(workspace / "home" / "cache"),
+            "LIVEVC_HOME": tempfile.mkdtemp(dir=workspace),
+            "NUMBA_CACHE_DIR": os.environ.get("NUMBA_CACHE_DIR", str(workspace / "kernels")),
             "PYTHONPATH": "",
             **variables,
         }
@@ -106,7 +109,7 @@ class Trial:
         """Run a command to its end, and return all that it printed."""
         result = subprocess.run(
             [*self.command, *map(str, arguments)],
-            cwd=self.desk,
+            cwd=self.workspace,
             env=os.environ | self.variables,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
@@ -122,37 +125,41 @@ class Trial:
         self.run("convert", CLIP, "woman.wav", "--voice", "willow", "--overwrite")
         printed = self.run("convert", "woman.wav", "man.wav", "--voice", "cedar", "--overwrite")
         expect("Compiling" not in printed, "the second start compiled the kernels again")
-        woman, man = read_wav(self.desk / "woman.wav"), read_wav(self.desk / "man.wav")
+        woman = read_wav(self.workspace / "woman.wav")
+        man = read_wav(self.workspace / "man.wav")
         expect(len(man) == len(woman), "the output is not as long as the input")
         expect_pitch(woman, HIGH, "willow")
         expect_pitch(man, LOW, "cedar")
 
     def workers(self) -> None:
-        source, result = Path(tempfile.mkdtemp(dir=self.desk)), self.desk / "batch"
+        source = Path(tempfile.mkdtemp(dir=self.workspace))
+        result = self.workspace / "batch"
         for name in ("a.wav", "b.wav"):
-            shutil.copy(self.desk / "woman.wav", source / name)
+            shutil.copy(self.workspace / "woman.wav", source / name)
         self.run("convert", source, result, "--voice", "cedar", "--jobs", "2", "--overwrite")
         for name in ("a.wav", "b.wav"):
-            same = np.array_equal(read_wav(result / name), read_wav(self.desk / "man.wav"))
+            same = np.array_equal(read_wav(result / name), read_wav(self.workspace / "man.wav"))
             expect(same, "a worker process gave another result than the main one")
 
     def train(self) -> None:
-        target = Path(tempfile.mkdtemp(dir=self.desk))
+        target = Path(tempfile.mkdtemp(dir=self.workspace))
         shutil.copy(CLIP, target)
         self.run("train", "--target", target, "-o", "new.voice", "--overwrite")
         self.run("convert", "man.wav", "new.wav", "--voice", "new.voice", "--overwrite")
-        expect_pitch(read_wav(self.desk / "new.wav"), HIGH, "the new voice")
+        expect_pitch(read_wav(self.workspace / "new.wav"), HIGH, "the new voice")
 
     def live(self) -> None:
         command = [*self.command, "live", "--json", "--voice", "cedar", "--block", "2048"]
         command += ["--input", "pulse", "--output", "pulse"]
         with (
             pulseaudio() as env,
-            running(command, env | self.variables, cwd=self.desk, stdout=subprocess.PIPE) as live,
+            running(
+                command, env | self.variables, cwd=self.workspace, stdout=subprocess.PIPE
+            ) as live,
         ):
             first = live.stdout.readline()
             expect(first, "`livevc live` ended before it began")
-            _, output = speak_and_record(env, read_wav(self.desk / "woman.wav")[: 8 * RATE])
+            _, output = speak_and_record(env, read_wav(self.workspace / "woman.wav")[: 8 * RATE])
             live.send_signal(signal.SIGINT)
             reports = [first, *live.communicate(timeout=PATIENCE)[0].splitlines()]
         expect(live.returncode == 0, f"`livevc live` exited {live.returncode}")
@@ -161,7 +168,8 @@ class Trial:
 
     def doctor(self) -> None:
         """Its exit status is not judged, since there may be no microphone."""
-        command, env = [*self.command, "doctor", "--json"], os.environ | self.variables
+        command = [*self.command, "doctor", "--json"]
+        env = os.environ | self.variables
         printed = subprocess.run(command, env=env, stdout=subprocess.PIPE, timeout=PATIENCE).stdout
         found = {each["check"]: each for each in json.loads(printed)}
         for check in ("libraries", "voices", "window", "PortAudio"):
@@ -172,7 +180,9 @@ class Trial:
         profiles = Path(self.variables["LIVEVC_HOME"], "profiles")
         env = {"QT_QPA_PLATFORM": "offscreen"} | os.environ | self.variables
         deadline = time.monotonic() + PATIENCE
-        with running(self.command, env, cwd=self.desk, stderr=subprocess.PIPE, text=True) as window:
+        with running(
+            self.command, env, cwd=self.workspace, stderr=subprocess.PIPE, text=True
+        ) as window:
             while not any(profiles.glob("Me.*")) and window.poll() is None:
                 expect(time.monotonic() < deadline, "the window never finished loading")
                 time.sleep(0.05)

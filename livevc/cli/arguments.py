@@ -23,7 +23,7 @@ EXPERIMENTS = {
     "noise": "trajectory models: noisy features to clean ones",
 }
 QUALITY_MEASURES = ("wer", "similarity", "naturalness", "mcd")
-ORDERS = {
+CONTROL_ACTIONS = {
     "mute": "silence the output",
     "bypass": "let your own voice out",
     "next": "change to the next voice",
@@ -286,12 +286,12 @@ def build_parser() -> Parser:
     _add_json(doctor)
 
     control = command("control", "tell the running livevc what to do, as from a hotkey")
-    orders = control.add_subparsers(dest="order", metavar="ORDER", required=True)
-    for name, summary in ORDERS.items():
-        order = orders.add_parser(name, help=summary)
+    control_actions = control.add_subparsers(dest="action", metavar="ACTION", required=True)
+    for name, summary in CONTROL_ACTIONS.items():
+        action = control_actions.add_parser(name, help=summary)
         if name in ("mute", "bypass"):
-            order.add_argument("value", nargs="?", choices=("on", "off", "toggle"), default="on")
+            action.add_argument("value", nargs="?", choices=("on", "off", "toggle"), default="on")
         elif name == "voice":
-            order.add_argument("value", metavar="NAME")
-        _add_json(order)
+            action.add_argument("value", metavar="NAME")
+        _add_json(action)
     return parser

@@ -5,7 +5,7 @@ from argparse import Namespace
 from dataclasses import replace
 
 from livevc.errors import LivevcError
-from livevc.live.remote import State, send_command
+from livevc.live.remote_control import State, send_command
 
 
 def _as_json(state: State) -> str:
@@ -22,7 +22,7 @@ def _as_text(state: State) -> str:
 
 
 def run(arguments: Namespace) -> None:
-    replies = send_command(arguments.order, getattr(arguments, "value", None))
+    replies = send_command(arguments.action, getattr(arguments, "value", None))
     states = [reply for reply in replies if isinstance(reply, State)]
     # No copy's mute counts while another knows that a call has the real microphone.
     if exposure := next((state.alarm for state in states if state.exposed), None):

@@ -24,9 +24,11 @@ from livevc.voice.catalogue import load_voice, voice_files
 
 LIBRARIES = ("numpy", "numba", "av", "safetensors")
 LISTENING_SECONDS = 3.0
-FAINTEST_DECIBELS, CLIPPING = -70, 0.99
+FAINTEST_DECIBELS = -70
+CLIPPING = 0.99
 MOST_LOAD = 0.25
-BLOCK, RATE = 128, 48_000
+BLOCK = 128
+RATE = 48_000
 
 
 @dataclass(frozen=True)
@@ -83,10 +85,8 @@ def _processor() -> str:
     from livevc.stream.converter import Converter
 
     speech = resample(*read_audio(shipped_folder("assets") / "demo.ogg"), RATE)
-    converter, blocks = (
-        Converter(sample_rate=RATE),
-        np.split(speech, range(BLOCK, len(speech), BLOCK)),
-    )
+    converter = Converter(sample_rate=RATE)
+    blocks = np.split(speech, range(BLOCK, len(speech), BLOCK))
     converter.rehearse([speech[: 3 * RATE]])
     start = time.perf_counter()
     for block in blocks:

@@ -13,9 +13,9 @@ from pathlib import Path
 from livevc.cli.options import announcing_compilation, conversion_options, starting_profile
 from livevc.errors import LivevcError
 from livevc.live.messages import DEAF, FEEDBACK, estimate_name
-from livevc.live.remote import Command, State, serving_commands, state_after
+from livevc.live.quit_signals import on_quit_signal
+from livevc.live.remote_control import Command, State, serving_commands, state_after
 from livevc.live.session import LiveSession, LiveStatus
-from livevc.live.signals import on_quit_signal
 from livevc.storage import check_writable
 from livevc.voice.catalogue import load_voice, voice_files
 from livevc.voice.profile import find_profile

@@ -31,8 +31,8 @@ LONGEST_PIECE = 4096
 XRUN_FLAGS = 0b1111  # input and output, underflow and overflow
 TIME_UTC = 1
 
-RINGS = structure(heard=RING, spoken=RING)
-PORT = structure(
+RINGS = structure(input=RING, output=RING)
+STREAM_STATE = structure(
     follower=FOLLOWER,
     inputs=CHOOSER,
     mono=floats(LONGEST_PIECE),
@@ -64,48 +64,48 @@ def clock_address() -> int:
 
 @spliced
 def _lead(
-    port: Structure, rings: Structure, microphone: np.ndarray, out: np.ndarray, now: int
+    state: Structure, rings: Structure, microphone: np.ndarray, out: np.ndarray, now: int
 ) -> None:
-    heard = port.mono[: len(out)]
-    done = rings.heard.written[0]
-    if port.clip:
+    heard = state.mono[: len(out)]
+    done = rings.input.written[0]
+    if state.clip:
         fill(heard, 0.0)
-        copy(floats_at(port.clip, port.clip_samples)[done : done + len(out)], heard)
+        copy(floats_at(state.clip, state.clip_samples)[done : done + len(out)], heard)
     else:
-        choose_channel(port.inputs, microphone, structure_at(port.engine, ENGINE).rate, heard)
-    process(port.engine, heard, out, 0)
-    write_ring(rings.heard, heard, now)
-    write_ring(rings.spoken, out, now)
+        choose_channel(state.inputs, microphone, structure_at(state.engine, ENGINE).rate, heard)
+    process(state.engine, heard, out, 0)
+    write_ring(rings.input, heard, now)
+    write_ring(rings.output, out, now)
 
 
 def _on_audio(
     incoming: Any, outgoing: Any, count: Any, _time: Any, flags: Any, userdata: Any
 ) -> int:
-    port = structure_at(userdata, PORT)
-    rings = structure_at(port.rings, RINGS)
+    state = structure_at(userdata, STREAM_STATE)
+    rings = structure_at(state.rings, RINGS)
     total = np.int64(count)
-    inputs = port.inputs.channels
+    inputs = state.inputs.channels
     microphone = floats_at(incoming, total * inputs)
-    output = floats_at(outgoing, total * port.outputs)
+    output = floats_at(outgoing, total * state.outputs)
     fill(output, 0.0)
-    if not port.is_open:
+    if not state.is_open:
         return 0
-    call_at(port.clock, (port.time.ctypes.data, TIME_UTC))
+    call_at(state.clock, (state.time.ctypes.data, TIME_UTC))
     # The nanoseconds are a C long, of 32 bits on Windows.
-    now = port.time[0] * 1_000_000_000 + (port.time[1] & 0xFFFFFFFF)
+    now = state.time[0] * 1_000_000_000 + (state.time[1] & 0xFFFFFFFF)
     broken = flags & XRUN_FLAGS != 0
     for start in range(0, total, LONGEST_PIECE):
-        piece = port.converted[: min(LONGEST_PIECE, total - start)]
-        if port.engine:
-            _lead(port, rings, microphone[start * inputs :], piece, now)
-        elif not follow(port.follower, rings.spoken, piece, now):
+        piece = state.converted[: min(LONGEST_PIECE, total - start)]
+        if state.engine:
+            _lead(state, rings, microphone[start * inputs :], piece, now)
+        elif not follow(state.follower, rings.output, piece, now):
             broken = True
-        for channel in range(port.outputs):
+        for channel in range(state.outputs):
             for index in range(len(piece)):
-                output[(start + index) * port.outputs + channel] = piece[index]
-        port.samples += len(piece)
-    port.block = total
-    port.dropouts += broken
+                output[(start + index) * state.outputs + channel] = piece[index]
+        state.samples += len(piece)
+    state.block = total
+    state.dropouts += broken
     return 0
 
 

@@ -10,7 +10,7 @@ from livevc.audio.devices import Device, accepted_rate
 from livevc.audio.portaudio import close_stream, is_open, open_stream, portaudio, start_stream
 from livevc.audio.server import Direction, routing
 from livevc.errors import LivevcError
-from livevc.live.callback import PORT, audio_callback, clock_address
+from livevc.live.callback import STREAM_STATE, audio_callback, clock_address
 from livevc.live.rings import prepare_follower
 from livevc.native import Structure, address, allocate
 from livevc.stream.pipeline import Pipeline
@@ -21,7 +21,7 @@ WAKING_CHECKS = 45  # more for the first callback, which a sleeping device is sl
 
 
 @dataclass(frozen=True)
-class Wiring:
+class SharedMemory:
     """What all of a session's streams share. The callbacks hold only its addresses."""
 
     pipeline: Pipeline
@@ -33,29 +33,29 @@ class Wiring:
 class Stream:
     """The stream that `leads` runs the engine. Any other plays what that one converted."""
 
-    def __init__(self, wiring: Wiring, sides: dict[Direction, Device], leads: bool) -> None:
+    def __init__(self, shared: SharedMemory, sides: dict[Direction, Device], leads: bool) -> None:
         self.sides = sides
         self.tag = secrets.token_hex(8)
-        self._wiring = wiring
+        self._shared = shared
         self._callback = audio_callback()  # its code must last as long as the stream
-        self._port = port = allocate(PORT)
+        self._state = state = allocate(STREAM_STATE)
         self._samples_seen = 0
         self._stalled_checks = -WAKING_CHECKS
-        rate = wiring.pipeline.sample_rate
+        rate = shared.pipeline.sample_rate
         channels = {side: device.channels(side) for side, device in sides.items()}
-        port["inputs"]["channels"] = channels.get("input", 0)
-        port["outputs"] = channels.get("output", 0)
-        port["rings"] = address(wiring.rings)
-        port["clock"] = clock_address()
+        state["inputs"]["channels"] = channels.get("input", 0)
+        state["outputs"] = channels.get("output", 0)
+        state["rings"] = address(shared.rings)
+        state["clock"] = clock_address()
         if leads:
-            port["engine"] = wiring.pipeline.address
-            if wiring.clip is not None:
-                port["clip"] = wiring.clip.ctypes.data
-                port["clip_samples"] = len(wiring.clip)
+            state["engine"] = shared.pipeline.address
+            if shared.clip is not None:
+                state["clip"] = shared.clip.ctypes.data
+                state["clip_samples"] = len(shared.clip)
         else:
             rate = accepted_rate(sides["output"], "output")
-            prepare_follower(port["follower"], wiring.pipeline.sample_rate, rate)
-        port["is_open"] = True
+            prepare_follower(state["follower"], shared.pipeline.sample_rate, rate)
+        state["is_open"] = True
         self._start(rate, list(channels.values()))
 
     def _start(self, rate: int, channels: list[int]) -> None:
@@ -67,10 +67,10 @@ class Stream:
                     self._stream = open_stream(
                         "duplex" if others else side,
                         self._callback.address,
-                        address(self._port),
+                        address(self._state),
                         samplerate=rate,
                         # JACK keeps its own period, and PortAudio would add a block to cut it anew.
-                        blocksize=0 if device.is_jack else self._wiring.block,
+                        blocksize=0 if device.is_jack else self._shared.block,
                         device=ports if others else ports[0],
                         channels=channels if others else channels[0],
                     )
@@ -88,7 +88,7 @@ class Stream:
 
     def silence(self) -> None:
         """From now on its callback gives only silence. This never waits for the device."""
-        self._port["is_open"] = False
+        self._state["is_open"] = False
 
     def close(self) -> None:
         self.silence()
@@ -96,7 +96,7 @@ class Stream:
 
     def check_running(self) -> bool:
         """Whether it still runs. Call it ten times a second."""
-        samples = int(self._port["samples"])
+        samples = int(self._state["samples"])
         self._stalled_checks = self._stalled_checks + 1 if samples == self._samples_seen else 0
         self._samples_seen = samples
         is_stalled = self._stalled_checks >= STALLED_CHECKS
@@ -104,11 +104,11 @@ class Stream:
 
     @property
     def has_begun(self) -> bool:
-        return bool(self._port["samples"])
+        return bool(self._state["samples"])
 
     @property
     def dropouts(self) -> int:
-        return int(self._port["dropouts"])
+        return int(self._state["dropouts"])
 
     @property
     def load(self) -> float:
@@ -118,7 +118,7 @@ class Stream:
     @property
     def delay(self) -> float:
         """Seconds that it adds, with the device's share as the device reports it."""
-        follower = self._port["follower"]
+        follower = self._state["follower"]
         # The block being played is in the margin, and in what the device reports.
-        waiting = max(0.0, follower["margin"] - self._port["block"] / self._stream.samplerate)
+        waiting = max(0.0, follower["margin"] - self._state["block"] / self._stream.samplerate)
         return float(np.sum(self._stream.latency) + waiting)

@@ -20,7 +20,8 @@ LEAST_CHANGE = 2.2  # a mains buzz changes by 2, as a frame holds one or two of 
 TAKEOVER = 4.0
 VOTE = 0.1  # the share of all votes that the newest frame of speech has
 SETTLED_VOTES = 0.3
-SILENCE, MOST_SAMPLE = 1e-10, 1e3
+SILENCE = 1e-10
+MOST_SAMPLE = 1e3
 
 CHOOSER = structure(
     powers=floats(MOST_INPUTS, FLOOR_FRAMES),  # circular, by frame number

@@ -17,7 +17,7 @@ from livevc.audio.portaudio import rescan_devices
 from livevc.audio.server import Direction, Watch
 from livevc.audio.virtual import virtual_microphone
 from livevc.errors import LivevcError
-from livevc.live.device_streams import Stream, Wiring
+from livevc.live.device_streams import SharedMemory, Stream
 
 Role = Literal["input", "output", "monitor"]
 CHECK_SECONDS = 0.1
@@ -35,8 +35,8 @@ def _direction(role: Role) -> Direction:
 class Connection:
     """It opens the devices or raises, and from then on only reports."""
 
-    def __init__(self, wiring: Wiring, devices: dict[Role, Device]) -> None:
-        self._wiring = wiring
+    def __init__(self, shared: SharedMemory, devices: dict[Role, Device]) -> None:
+        self._shared = shared
         self._devices = dict(devices)
         self._others = frozenset(device.label for device in list_devices())
         # The system's default output may change, as when headphones are plugged in.
@@ -87,7 +87,7 @@ class Connection:
             # ALSA's default device need not lead to a server.
             with suppress(LivevcError):
                 self._watch = Watch()
-        self._streams[roles[0]] = Stream(self._wiring, sides, leads=not self._streams)
+        self._streams[roles[0]] = Stream(self._shared, sides, leads=not self._streams)
 
     def _open_main(self) -> None:
         """One duplex stream is the fast case. Otherwise each device gets its own."""

@@ -8,16 +8,21 @@ import numpy as np
 from livevc.constants import FRAME_RATE
 from livevc.live.recorder import Reader
 
-SECONDS, COLUMN_RATE = 5, 100
+SECONDS = 5
+COLUMN_RATE = 100
 COLUMNS, ROWS = SECONDS * COLUMN_RATE, 128
 WINDOW_SECONDS = 0.032
 # The frequency axis is linear under the knee and logarithmic over it, which leaves pitch room.
-KNEE_HERTZ, TOP_HERTZ = 300.0, 8000.0
-DARKEST_DB, BRIGHTEST_DB = -85.0, -25.0
-# A look after a long pause draws only this many columns; a ring holds them at any rate.
+KNEE_HERTZ = 300.0
+TOP_HERTZ = 8000.0
+DARKEST_DB = -85.0
+BRIGHTEST_DB = -25.0
+# A snapshot after a long pause draws only this many columns; a ring holds them at any rate.
 MOST_NEW_COLUMNS = COLUMN_RATE // 2
-QUIETEST_DB, FALL_DB_PER_SECOND = -60.0, 40.0
-CLIPPING, CLIP_MARK_SECONDS = 0.99, 2.0
+QUIETEST_DB = -60.0
+FALL_DB_PER_SECOND = 40.0
+CLIPPING = 0.99
+CLIP_MARK_SECONDS = 2.0
 
 
 def row_of(hertz: Any) -> Any:
@@ -34,10 +39,11 @@ class Picture:
 
 
 class Scope:
-    """Follows one side of a session. One thread may `look` while another gives it pitch."""
+    """Follows one side of a session. One thread may take snapshots while another adds pitch."""
 
     def __init__(self, read: Reader, sample_rate: int) -> None:
-        self._read, self._rate = read, sample_rate
+        self._read = read
+        self._rate = sample_rate
         window = np.hanning(round(WINDOW_SECONDS * sample_rate))
         self._window = (2 * window / window.sum()).astype(np.float32)
         self._size = 1 << len(window).bit_length()
@@ -50,7 +56,8 @@ class Scope:
         self._image = np.zeros((ROWS, COLUMNS), np.uint8)
         self._pitch = np.full(COLUMNS, np.nan)  # circular, by column number
         self._columns = self._pitch_columns = self._seen = 0
-        self._peak, self._clipped_until = QUIETEST_DB, 0.0
+        self._peak = QUIETEST_DB
+        self._clipped_until = 0.0
 
     def add_pitch(self, hertz: np.ndarray, seconds: float) -> None:
         """The pitch of the frames that end `seconds` into the session, with 0 for unvoiced."""
@@ -61,7 +68,7 @@ class Scope:
         self._pitch[columns % COLUMNS] = np.where(hertz > 0, row_of(hertz), np.nan)
         self._pitch_columns = end * COLUMN_RATE // FRAME_RATE
 
-    def look(self) -> Picture:
+    def snapshot(self) -> Picture:
         length = len(self._window)
         samples, written = self._read(self._columns * self._rate // COLUMN_RATE - length)
         samples = np.where(np.isfinite(samples), samples, 0)
@@ -88,6 +95,7 @@ class Scope:
     def _meter(self, samples: np.ndarray, written: int) -> None:
         peak = float(np.abs(samples).max(initial=1e-9))
         fallen = self._peak - FALL_DB_PER_SECOND * (written - self._seen) / self._rate
-        self._peak, self._seen = max(float(20 * np.log10(peak)), fallen, QUIETEST_DB), written
+        self._peak = max(float(20 * np.log10(peak)), fallen, QUIETEST_DB)
+        self._seen = written
         if peak >= CLIPPING:
             self._clipped_until = written + CLIP_MARK_SECONDS * self._rate

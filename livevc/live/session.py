@@ -19,7 +19,7 @@ from livevc.audio.virtual import virtual_microphone
 from livevc.dsp.resample import resample
 from livevc.errors import LivevcError
 from livevc.live.callback import RINGS
-from livevc.live.device_streams import Wiring
+from livevc.live.device_streams import SharedMemory
 from livevc.live.listener_guard import ListenerGuard, guarding_listeners
 from livevc.live.reconnecting import Connection, Role
 from livevc.live.rings import read_ring
@@ -94,7 +94,7 @@ class LiveSession:
         leader: Direction = "output" if clip else "input"
         self.sample_rate = accepted_rate(self.devices[leader], leader)
         self._pipeline = Pipeline(self.sample_rate, settings)
-        self._wiring = Wiring(
+        self._shared = SharedMemory(
             self._pipeline,
             allocate(RINGS),
             resample(*clip, self.sample_rate) if clip else None,
@@ -115,7 +115,7 @@ class LiveSession:
         self.on_frames: Callable[[np.ndarray], None] | None = None
 
     def __enter__(self) -> Self:
-        self._connection = Connection(self._wiring, self.devices)
+        self._connection = Connection(self._shared, self.devices)
         if self.virtual_mic and sys.platform == "linux":
             self.listeners = self._guarding.enter_context(guarding_listeners())
         self._thread.start()
@@ -131,7 +131,7 @@ class LiveSession:
     @property
     def seconds(self) -> float:
         """Of audio converted."""
-        return int(self._wiring.rings["heard"]["written"][0]) / self.sample_rate
+        return int(self._shared.rings["input"]["written"][0]) / self.sample_rate
 
     @property
     def controls(self) -> Controls:
@@ -171,11 +171,11 @@ class LiveSession:
 
     def read_input(self, since: int) -> tuple[np.ndarray, int]:
         """Recent input from sample number `since` on, and the next number."""
-        return read_ring(self._wiring.rings["heard"], since)
+        return read_ring(self._shared.rings["input"], since)
 
     def read_output(self, since: int) -> tuple[np.ndarray, int]:
         """The same for what went out."""
-        return read_ring(self._wiring.rings["spoken"], since)
+        return read_ring(self._shared.rings["output"], since)
 
     def _adapt(self) -> None:
         fault = None
@@ -202,7 +202,7 @@ class LiveSession:
         """For the adapter's thread, whose share of the load it measures."""
         seconds = self.seconds
         connection = self._connection
-        clip = self._wiring.clip
+        clip = self._shared.clip
         end = len(clip) / self.sample_rate + CLIP_TAIL_SECONDS if clip is not None else np.inf
         return LiveStatus(
             seconds=seconds,

@@ -3,45 +3,79 @@
 import sys
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from PyQt6.QtCore import pyqtSignal
 from PyQt6.QtGui import QAction, QActionGroup
 from PyQt6.QtWidgets import QMenu, QMenuBar, QPushButton
 
-from livevc.ui.settings import BLOCKS, THEMES
-
-if TYPE_CHECKING:
-    from livevc.ui.window import Window
+from livevc.ui.panels.adaptation_panel import AdaptationPanel
+from livevc.ui.panels.device_panel import DevicePanel
+from livevc.ui.panels.header import Header
+from livevc.ui.panels.voice_panel import VoicePanel
+from livevc.ui.state.app_state import AppState
+from livevc.ui.state.settings import BLOCKS, THEMES
 
 
 class Menus(QMenuBar):
-    def __init__(self, window: "Window") -> None:
-        super().__init__(window)
+    """What only the main window can do, it asks for by a signal."""
+
+    convert_asked = pyqtSignal()
+    quit_asked = pyqtSignal()
+    about_asked = pyqtSignal()
+    theme_chosen = pyqtSignal(str)
+
+    def __init__(
+        self,
+        state: AppState,
+        header: Header,
+        voices: VoicePanel,
+        adaptation: AdaptationPanel,
+        devices: DevicePanel,
+    ) -> None:
+        super().__init__()
         self.by_text: dict[str, QAction] = {}
+        self._state = state
         self._conditions: dict[QAction, Callable[[], object]] = {}
         self._switches: dict[QAction, QPushButton] = {}
-        header, voices, adaptation = window.header, window.voices, window.adaptation
-        studio = window.studio
-        library, speakers, settings = studio.library, studio.speakers, studio.context.settings
+        self._add_file_menu(header)
+        self._add_speak_menu(header, devices)
+        self._add_voice_menu(voices)
+        self._add_profile_menu(adaptation)
+        self._add_view_menu(adaptation)
+        self._begin("&Help")
+        self._add("&About livevc", self.about_asked.emit, "F1")
+        for signal in (state.sessions.changed, state.profiles.changed, state.files.changed):
+            signal.connect(self._refresh)
+        self._refresh()
 
+    def _add_file_menu(self, header: Header) -> None:
         self._begin("&File")
-        self._add("&Convert a file…", window.choose_file_to_convert, "Ctrl+O")
+        self._add("&Convert a file…", self.convert_asked.emit, "Ctrl+O")
         self._mirror("&Record the output…", header.record, "Ctrl+R")
-        self._add("&Quit", window.close, "Ctrl+Q")
+        self._add("&Quit", self.quit_asked.emit, "Ctrl+Q")
 
+    def _add_speak_menu(self, header: Header, devices: DevicePanel) -> None:
+        state = self._state
         self._begin("&Speak")
         self._mirror("&Start or stop", header.start, "Ctrl+Return")
         self._mirror("&Try it without a microphone", header.demo, "Ctrl+T")
         self._mirror("&Mute", header.mute, "Ctrl+M")
         self._mirror("&Bypass: send out my real voice", header.bypass, "Ctrl+Shift+B")
         self._menu.addSeparator()
-        self._mirror("&Virtual microphone", window.devices.virtual)
+        self._mirror("&Virtual microphone", devices.virtual)
         if sys.platform == "linux":
-            self._add("&Remove the livevc microphone", studio.calls.remove)
+            self._add("&Remove the livevc microphone", state.virtual_mic.remove)
         self._begin("Device b&uffer", inside=self._menu)
         blocks = {block: f"{block} samples" if block else "Automatic" for block in BLOCKS}
-        self._one_of(blocks, settings.block, lambda block: studio.transport.reroute(block=block))
+        self._one_of(
+            blocks,
+            state.settings.current.block,
+            lambda block: state.sessions.change_devices(block=block),
+        )
 
+    def _add_voice_menu(self, voices: VoicePanel) -> None:
+        library = self._state.library
         self._begin("V&oice")
         self._add("Ne&xt", partial(voices.step, 1), "Ctrl+Down")
         self._add("Pre&vious", partial(voices.step, -1), "Ctrl+Up")
@@ -59,13 +93,15 @@ class Menus(QMenuBar):
             "&Remove the voice…", voices.remove, when=lambda: library.name in library.installed
         )
 
+    def _add_profile_menu(self, adaptation: AdaptationPanel) -> None:
+        profiles = self._state.profiles
         self._begin("&Profile")
         manage = QMenu(adaptation.manage)
         adaptation.manage.setMenu(manage)
         self._add("&New profile…", adaptation.new_profile)
-        self._add("Rena&me the profile…", adaptation.rename_profile, when=lambda: speakers.name)
-        self._add("&Export the profile…", adaptation.export_profile, when=lambda: speakers.name)
-        self._add("&Delete the profile…", adaptation.delete_profile, when=lambda: speakers.name)
+        self._add("Rena&me the profile…", adaptation.rename_profile, when=lambda: profiles.name)
+        self._add("&Export the profile…", adaptation.export_profile, when=lambda: profiles.name)
+        self._add("&Delete the profile…", adaptation.delete_profile, when=lambda: profiles.name)
         manage.addActions(self._menu.actions())
         self._menu.addSeparator()
         self._mirror("&Freeze the adaptation", adaptation.freeze, "Ctrl+F")
@@ -74,18 +110,12 @@ class Menus(QMenuBar):
             "&Undo reset", adaptation.undo.click, "Ctrl+Z", lambda: not adaptation.undo.isHidden()
         )
 
+    def _add_view_menu(self, adaptation: AdaptationPanel) -> None:
         self._begin("&View")
         self._mirror("De&tails", adaptation.more, "Ctrl+D")
         self._menu.addSeparator()
         themes = {theme: f"&{theme.capitalize()} colours" for theme in THEMES}
-        self._one_of(themes, settings.theme, window.choose_theme)
-
-        self._begin("&Help")
-        self._add("&About livevc", window.show_about, "F1")
-
-        for signal in (studio.transport.changed, speakers.changed, studio.files.changed):
-            signal.connect(self._refresh)
-        self._refresh()
+        self._one_of(themes, self._state.settings.current.theme, self.theme_chosen.emit)
 
     def _begin(self, title: str, inside: QMenu | None = None) -> None:
         self._menu = QMenu(title, self)
@@ -103,16 +133,17 @@ class Menus(QMenuBar):
         action.setShortcut(keys)
         action.triggered.connect(lambda: act())
         self._menu.addAction(action)
-        self.by_text[text.replace("&", "")], self._conditions[action] = action, when
+        self.by_text[text.replace("&", "")] = action
+        self._conditions[action] = when
         return action
 
-    def _mirror(self, text: str, twin: QPushButton, keys: str = "") -> None:
+    def _mirror(self, text: str, button: QPushButton, keys: str = "") -> None:
         """An entry that presses a button."""
-        action = self._add(text, twin.click, keys, twin.isEnabled)
+        action = self._add(text, button.click, keys, button.isEnabled)
         action.setAutoRepeat(False)
-        if twin.isCheckable():
+        if button.isCheckable():
             action.setCheckable(True)
-            self._switches[action] = twin
+            self._switches[action] = button
 
     def _one_of(self, choices: dict[Any, str], chosen: object, act: Callable[[Any], Any]) -> None:
         group = QActionGroup(self)
@@ -125,5 +156,5 @@ class Menus(QMenuBar):
     def _refresh(self) -> None:
         for action, condition in self._conditions.items():
             action.setEnabled(bool(condition()))
-        for action, twin in self._switches.items():
-            action.setChecked(twin.isChecked())
+        for action, button in self._switches.items():
+            action.setChecked(button.isChecked())

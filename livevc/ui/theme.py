@@ -55,10 +55,12 @@ def colours() -> Colours:
 
 
 def apply_theme(choice: str) -> None:
-    application, hints = QApplication.instance(), QApplication.styleHints()
+    application = QApplication.instance()
+    hints = QApplication.styleHints()
     assert isinstance(application, QApplication) and hints
     dark = choice == "dark" or (choice == "system" and hints.colorScheme() == Qt.ColorScheme.Dark)
-    chosen, role = DARK if dark else LIGHT, QPalette.ColorRole
+    chosen = DARK if dark else LIGHT
+    role = QPalette.ColorRole
     palette = QPalette(QColor(chosen.card), QColor(chosen.window))
     for roles, colour in (
         ((role.WindowText, role.Text, role.ButtonText), chosen.text),

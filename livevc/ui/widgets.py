@@ -37,6 +37,10 @@ def font(scale: float = 1.0, bold: bool = False) -> QFont:
     return made
 
 
+def clock(seconds: float) -> str:
+    return f"{int(seconds // 60)}:{int(seconds % 60):02}"
+
+
 def tooltip(text: str) -> str:
     """Escaped, and marked as rich text, which is the only kind that Qt wraps."""
     return f"<p style='white-space: pre-wrap'>{html.escape(text)}</p>"
@@ -162,7 +166,8 @@ class Meter(QWidget):
 
     def __init__(self, name: str) -> None:
         super().__init__()
-        self.level, self.clipped = 0.0, False
+        self.level = 0.0
+        self.clipped = False
         self.setAccessibleName(name)
         self.setToolTip(tooltip(f"{name}. The mark at the end turns red if the sound clips."))
         self.setFixedHeight(6)
@@ -176,7 +181,9 @@ class Meter(QWidget):
             self.update()
 
     def paintEvent(self, _event: QPaintEvent | None) -> None:
-        theme, width, height = colours(), self.width() - self.MARK - 3, self.height()
+        theme = colours()
+        width = self.width() - self.MARK - 3
+        height = self.height()
         painter = QPainter(self)
         painter.fillRect(self.rect(), QColor(theme.card))
         painter.fillRect(QRectF(0, 0, width, height), QColor(theme.line))

@@ -31,7 +31,8 @@ class ProfileFile:
     """The file of a profile in use, which another copy of livevc may be saving too."""
 
     def __init__(self, path: Path, opened: Profile) -> None:
-        self.path, self._saved = path, _learned(opened)
+        self.path = path
+        self._saved = _learned(opened)
 
     def save(self, profile: Profile) -> None:
         """Write what is new since the last save, atomically, and keep what was there beside it."""

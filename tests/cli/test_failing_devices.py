@@ -85,10 +85,10 @@ def test_it_outlives_jack_and_can_quit_without_it():
 
 
 def test_a_microphone_on_one_side_of_a_device_keeps_its_level(pulse, high_speech):
-    pactl(pulse, "load-module", "module-null-sink", "sink_name=desk", "channels=2", "norewinds=1")
-    right = "master=desk sink_name=right channels=1 channel_map=mono master_channel_map=front-right"
+    pactl(pulse, "load-module", "module-null-sink", "sink_name=card", "channels=2", "norewinds=1")
+    right = "master=card sink_name=right channels=1 channel_map=mono master_channel_map=front-right"
     pactl(pulse, "load-module", "module-remap-sink", "remix=no", *right.split())
-    with live(pulse | {"PULSE_SOURCE": "desk.monitor"}, "--output", "pulse"):
+    with live(pulse | {"PULSE_SOURCE": "card.monitor"}, "--output", "pulse"):
         assert command(pulse, "control", "bypass").stdout == "cedar: BYPASS, your real voice\n"
         out = speak_and_record(pulse, high_speech, feed="right")[1]
     assert 10 * np.log10((out @ out) / (high_speech @ high_speech)) == pytest.approx(0, abs=2.5)

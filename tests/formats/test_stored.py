@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import livevc
-from livevc.ui import settings
+from livevc.ui.state import settings
 from livevc.voice import profile, voice
 from tests.containers import contents
 

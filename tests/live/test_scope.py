@@ -33,7 +33,7 @@ def test_a_tone_is_drawn_at_its_height_however_often_it_is_looked_at(rate):
         scope = Scope(read, rate)
         for block in np.array_split(tone(1000, rate, 0.4), looks):
             write(block)
-            picture = scope.look()
+            picture = scope.snapshot()
         pictures.append(picture.spectrogram.astype(int))
     assert picture.spectrogram[:, -1].argmax() == pytest.approx(row_of(1000), abs=1.5)
     assert picture.spectrogram.any(axis=0).sum() == 0.4 * COLUMN_RATE
@@ -45,11 +45,11 @@ def test_clipping_is_marked_for_a_while_and_a_long_gap_does_no_harm():
     write, read = new_ring()
     scope = Scope(read, 192_000)
     write(np.array([1.0, np.nan, np.inf]))
-    assert scope.look().clipped
+    assert scope.snapshot().clipped
     write(np.zeros(192_000))
-    assert scope.look().clipped
+    assert scope.snapshot().clipped
     write(np.zeros(7 * 192_000))
-    picture = scope.look()
+    picture = scope.snapshot()
     assert not picture.clipped and not picture.level and not picture.spectrogram.any()
 
 
@@ -58,7 +58,7 @@ def test_pitch_scrolls_with_the_sound():
     scope = Scope(read, 16_000)
     write(np.zeros(32_000))
     scope.add_pitch(np.repeat([0.0, 220.0], 100), seconds=1.0)
-    pitch = scope.look().pitch
+    pitch = scope.snapshot().pitch
     assert pitch[-150:-100] == pytest.approx(row_of(220))
     assert np.isfinite(pitch).sum() == 50
 

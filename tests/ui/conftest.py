@@ -11,46 +11,51 @@ from PyQt6.QtGui import QDropEvent
 
 from livevc.audio.portaudio import rescan_devices
 from livevc.dsp.resample import resample
-from livevc.ui import dialogs
 from livevc.ui.app import open_window
-from livevc.ui.settings import Settings, settings_path
+from livevc.ui.dialogs import questions
+from livevc.ui.state.settings import Settings, settings_path
 from tests import sound_servers
 from tests.conftest import need
 
 DEVICE = "pulse, ALSA"
-PATIENCE_MS, COMPILE_MS = 60_000, 300_000
+PATIENCE_MS = 60_000
+COMPILE_MS = 300_000
 
 
 class User:
     """Someone at the window. Every wait is for a state, never for a time."""
 
     def __init__(self, qtbot, monkeypatch, stack):
-        self.qtbot, self.monkeypatch, self.stack, self.window = qtbot, monkeypatch, stack, None
+        self.qtbot = qtbot
+        self.monkeypatch = monkeypatch
+        self.stack = stack
+        self.window = None
 
     def until(self, condition, patience=PATIENCE_MS):
         def check():
-            assert condition(), self.studio.context.notices
+            assert condition(), self.state.notices.by_topic
 
         self.qtbot.waitUntil(check, timeout=patience)
 
     def settle(self):
-        self.until(lambda: not self.studio.context.tasks.pending)
+        self.until(lambda: not self.state.tasks.pending)
 
     def open(self):
         self.close()
         if not settings_path().exists():
             Settings(input=DEVICE, output=DEVICE, block=1024).save()
         self.window = open_window()
-        self.studio, self.transport = self.window.studio, self.window.studio.transport
-        self.until(self.transport.ready.is_set, COMPILE_MS)
+        self.state = self.window.state
+        self.sessions = self.window.state.sessions
+        self.until(self.sessions.ready.is_set, COMPILE_MS)
         self.settle()
-        assert "engine" not in self.studio.context.notices, self.message
+        assert "engine" not in self.state.notices.by_topic, self.message
         return self.window
 
     def close(self):
         if self.window:
             self.window.close()
-            assert self.studio.close()
+            assert self.state.close()
             self.window.deleteLater()
             self.window = None
 
@@ -62,7 +67,7 @@ class User:
         self.window.menus.by_text[text].trigger()
 
     def answer(self, dialog, reply):
-        self.monkeypatch.setattr(dialogs, dialog, lambda *_: reply)
+        self.monkeypatch.setattr(questions, dialog, lambda *_: reply)
 
     def drop(self, *paths):
         data = QMimeData()
@@ -73,8 +78,8 @@ class User:
 
     def start(self):
         self.click(self.window.header.start)
-        self.until(lambda: self.transport.take or not self.transport.wanted)
-        assert self.transport.take, self.message
+        self.until(lambda: self.sessions.running or not self.sessions.wanted)
+        assert self.sessions.running, self.message
 
     def stop(self):
         self.click(self.window.header.start)

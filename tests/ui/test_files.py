@@ -9,7 +9,7 @@ from PyQt6.QtWidgets import QAbstractButton, QLabel
 
 import livevc
 from livevc.audio.files import read_audio, write_audio
-from livevc.ui.about import AboutBox
+from livevc.ui.dialogs.about import AboutBox
 from livevc.voice.catalogue import installed_voices
 from livevc.voice.profile_store import profile_names
 from livevc.voice.voice import About
@@ -39,7 +39,7 @@ def test_a_dropped_voice_is_added_once_exported_and_removed(user, cedar, tmp_pat
     user.menu("Remove the voice…")
     user.settle()
     assert livevc.load_voice(tmp_path / "out.voice").about.description == MARKUP
-    assert not installed_voices() and user.studio.library.name == "cedar"
+    assert not installed_voices() and user.state.library.name == "cedar"
 
 
 def test_a_dropped_file_that_is_no_voice_is_refused_and_left_alone(user, tmp_path):
@@ -65,14 +65,14 @@ def test_profiles_are_made_renamed_exported_and_deleted(user, tmp_path):
         assert complaint in user.message
 
     window = user.open()
-    assert window.adaptation.speaker.currentText() == "Ana María"
+    assert window.adaptation.profile.currentText() == "Ana María"
     user.answer("ask_to_save", tmp_path / "ana.profile")
     user.menu("Export the profile…")
     user.answer("confirm", True)
     user.menu("Delete the profile…")
     user.settle()
     livevc.load_profile(tmp_path / "ana.profile")
-    assert profile_names() == ["Me"] and window.adaptation.speaker.currentText() == "Me"
+    assert profile_names() == ["Me"] and window.adaptation.profile.currentText() == "Me"
 
 
 def test_a_dropped_recording_is_converted_with_the_controls(user, demo, tmp_path):
@@ -122,7 +122,7 @@ def test_the_keyboard_reaches_every_control_and_each_has_a_name(user):
     while (focused := window.focusWidget()) not in stops:
         stops.append(focused)
         user.qtbot.keyClick(focused, Qt.Key.Key_Tab)
-    wanted = [window.header.start, window.voices.list, window.adaptation.speaker]
+    wanted = [window.header.start, window.voices.list, window.adaptation.profile]
     wanted += [*window.devices.choosers.values(), *window.controls.sliders.values()]
     assert [stop for stop in stops if stop in wanted] == wanted
     assert all(
@@ -131,7 +131,7 @@ def test_the_keyboard_reaches_every_control_and_each_has_a_name(user):
     )
     assert {each.textFormat() for each in window.findChildren(QLabel)} == {Qt.TextFormat.PlainText}
     user.qtbot.keyClick(window, Qt.Key.Key_M, Qt.KeyboardModifier.ControlModifier)
-    assert user.transport.muted
+    assert user.sessions.muted
 
 
 def test_it_fits_a_small_screen_and_turns_dark(user):

@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 
 from livevc.stream.adapter import Adapter
-from livevc.ui.mcd_plot import MOST_POINTS, McdPlot
+from livevc.ui.panels.mcd_plot import MOST_POINTS, McdPlot
 
 
 def test_a_long_history_stays_small_and_evenly_spread(qtbot, cedar):

@@ -4,8 +4,8 @@ from PyQt6.QtWidgets import QLabel
 import livevc
 from livevc.audio.files import write_audio
 from livevc.training.solo import LEAST_SECONDS
-from livevc.ui import new_voice
-from livevc.ui.takes import Kind
+from livevc.ui.dialogs import new_voice
+from livevc.ui.state.running_session import SessionKind
 from livevc.voice.catalogue import installed_voices
 
 
@@ -21,7 +21,7 @@ def test_a_voice_is_recorded_previewed_named_and_saved(user, demo, home):
     user.talk(demo)
     user.click(dialog.record)
     user.until(lambda: dialog.meter.level > 0.3)
-    session = user.transport.take.session
+    session = user.sessions.running.session
     user.until(lambda: session._pipeline.engine["speech_frames"] > 200 * (LEAST_SECONDS + 1))
     assert not session.read_output(0)[0].any()
     user.click(dialog.record)
@@ -29,8 +29,8 @@ def test_a_voice_is_recorded_previewed_named_and_saved(user, demo, home):
     assert "a minute" in dialog.findings.toPlainText(), dialog.problem.text()
 
     user.click(dialog.preview)
-    user.until(lambda: user.transport.kind is Kind.PREVIEW)
-    assert user.transport.take.voice is dialog.made.voice
+    user.until(lambda: user.sessions.kind is SessionKind.PREVIEW)
+    assert user.sessions.running.voice is dialog.made.voice
     for name, complaint in (("", "a name"), ("Cedar", "already"), ("a/b", "cannot")):
         dialog.fields["name"].setText(name)
         user.click(dialog.save)
@@ -42,18 +42,17 @@ def test_a_voice_is_recorded_previewed_named_and_saved(user, demo, home):
     user.settle()
 
     voice = livevc.load_voice("Lin")
-    assert user.studio.library.name == "Lin" and not user.transport.take
+    assert user.state.library.name == "Lin" and not user.sessions.running
     assert (
         voice.about.credits.startswith("Lin herself.") and voice.about.base in voice.about.credits
     )
     assert 170 < np.exp(voice.timbre.pitch[0]) < 280
     assert not livevc.load_profile("Me").adaptations
-    user.start()
-    user.until(
-        lambda: f"{voice.about.base}'s MCD estimate" in user.window.adaptation.plot.reading.text()
-    )
     stored = {path.name for path in home.rglob("*.*")} - {"speech.raw"}
     assert stored == {"settings.json", "Me.profile", "Lin.voice"}
+    user.start()
+    reading = user.window.adaptation.plot.reading
+    user.until(lambda: f"{voice.about.base}'s MCD estimate" in reading.text())
 
 
 def test_too_little_speech_is_refused_and_training_can_be_cancelled(user, demo, tmp_path):
@@ -78,7 +77,7 @@ def test_closing_the_dialog_lets_go_of_the_microphone(user):
     user.until(dialog.elapsed.text)
     dialog.reject()
     user.settle()
-    assert not user.transport.take
+    assert not user.sessions.running
 
 
 def test_without_the_extra_it_gives_the_command(user, monkeypatch):

@@ -12,7 +12,7 @@ import livevc
 from livevc.audio.files import read_audio
 from livevc.live.scope import row_of
 from livevc.training.recordings import read_speech
-from livevc.ui.takes import Kind
+from livevc.ui.state.running_session import SessionKind
 from livevc.voice.profile_store import profile_path
 from tests.conftest import need
 
@@ -51,15 +51,15 @@ def test_what_is_learned_survives_a_switch_a_reset_and_the_night(user, demo, ced
     user.until(lambda: user.heard >= 3)
     assert window.readings[0].text().startswith("Delay")
     user.click(window.adaptation.freeze)
-    take = user.transport.take
-    take.session.flush()
-    learned = take.session.profile.seconds(cedar)
+    running = user.sessions.running
+    running.session.flush()
+    learned = running.session.profile.seconds(cedar)
 
     user.menu("Next")
-    take.session.flush()
-    other = user.studio.library.voice
-    assert user.transport.take is take and other.fingerprint != cedar.fingerprint
-    assert take.session.profile.seconds(other) > learned / 2
+    running.session.flush()
+    other = user.state.library.voice
+    assert user.sessions.running is running and other.fingerprint != cedar.fingerprint
+    assert running.session.profile.seconds(other) > learned / 2
 
     user.menu("Previous")
     user.click(window.adaptation.reset)
@@ -87,15 +87,15 @@ def test_the_demo_adapts_and_a_preview_ends_but_neither_teaches_the_profile(user
     voices = window.voices.list
     spot = voices.play_button(voices.item(1)).center()
     user.qtbot.mouseClick(voices.viewport(), Qt.MouseButton.LeftButton, pos=spot)
-    user.until(lambda: user.transport.kind is Kind.PREVIEW)
-    assert user.transport.take.voice.name == voices.item(1).text() != user.studio.library.name
+    user.until(lambda: user.sessions.kind is SessionKind.PREVIEW)
+    assert user.sessions.running.voice.name == voices.item(1).text() != user.state.library.name
     user.until(lambda: window.devices.meters["output"].level > 0.3)
-    user.until(lambda: not user.transport.take)
+    user.until(lambda: not user.sessions.running)
     user.close()
     assert profile_path("Me").read_bytes() == saved
 
 
-def test_bypass_is_marked_yields_to_mute_and_ends_with_the_take(user, tmp_path):
+def test_bypass_is_marked_yields_to_mute_and_ends_with_the_session(user, tmp_path):
     window = user.open()
     header, path = window.header, tmp_path / "take.wav"
     user.start()
@@ -105,7 +105,7 @@ def test_bypass_is_marked_yields_to_mute_and_ends_with_the_take(user, tmp_path):
     user.until(lambda: window.devices.meters["output"].level > 0.75)
     user.answer("ask_to_save", path)
     user.click(header.record)
-    recorder = user.studio.files.recorder
+    recorder = user.state.files.recorder
     user.until(lambda: recorder.seconds > 1)
     user.click(header.mute)
     muted_at = recorder.seconds
@@ -120,22 +120,22 @@ def test_bypass_is_marked_yields_to_mute_and_ends_with_the_take(user, tmp_path):
     assert str(path) in user.message and not header.record.isChecked()
     user.start()
     assert not header.bypass.isChecked() and header.mute.isChecked()
-    assert not user.transport.take.session._pipeline.engine["controls"]["bypass"]
+    assert not user.sessions.running.session._pipeline.engine["controls"]["bypass"]
 
 
 def test_controls_reach_the_engine_and_are_remembered_for_each_voice(user):
     window = user.open()
     user.start()
-    session = user.transport.take.session
+    session = user.sessions.running.session
     window.controls.sliders["pitch"].setValue(7)
     user.qtbot.keyClick(window.controls.delay, Qt.Key.Key_Up)
     assert session.controls == livevc.Controls(pitch=3.5, delay="lowest")
     user.menu("Next")
     assert session.controls == livevc.Controls()
-    second = user.studio.library.name
+    second = user.state.library.name
 
     window = user.open()
-    assert user.studio.library.name == second
+    assert user.state.library.name == second
     user.menu("Previous")
     assert window.controls.sliders["pitch"].value() == 7
 
@@ -147,15 +147,15 @@ def test_hurried_clicks_end_as_the_last_asked_and_a_recording_outlasts_a_change_
     for _ in range(5):
         user.click(window.header.start)
     user.settle()
-    first = user.transport.take
+    first = user.sessions.running
     assert first and window.header.start.text() == "Stop"
     user.answer("ask_to_save", tmp_path / "call.wav")
     user.click(window.header.record)
-    recorder = user.studio.files.recorder
+    recorder = user.state.files.recorder
     monitor = window.devices.choosers["monitor"]
     monitor.activated.emit(monitor.findData("pulse, ALSA"))
-    user.until(lambda: user.transport.take not in (None, first))
-    assert "monitor" in user.transport.take.session.devices
+    user.until(lambda: user.sessions.running not in (None, first))
+    assert "monitor" in user.sessions.running.session.devices
     before = recorder.seconds
     user.until(lambda: recorder.seconds > before + 0.5)
     assert window.header.record.isChecked()

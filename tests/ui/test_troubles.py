@@ -11,8 +11,8 @@ from PyQt6.QtCore import Qt
 import livevc
 from livevc.audio import devices as audio_devices
 from livevc.audio import portaudio
-from livevc.live.remote import State, send_command
-from livevc.ui.settings import Settings, settings_path
+from livevc.live.remote_control import State, send_command
+from livevc.ui.state.settings import Settings, settings_path
 from livevc.voice.catalogue import install_voice, shipped_voices
 from livevc.voice.profile_store import profile_path
 from tests.sound_servers import pactl, plug_in_microphone, running
@@ -37,7 +37,7 @@ def test_a_missing_output_is_never_replaced_by_another(user):
     user.click(window.header.start)
     user.settle()
     assert "Trombone" in user.message and "not connected" in user.message
-    assert not user.transport.take and window.header.start.text() == "Start"
+    assert not user.sessions.running and window.header.start.text() == "Start"
 
 
 def test_a_refused_device(user):
@@ -64,7 +64,7 @@ def test_an_unplugged_microphone_is_waited_for(user, demo):
     Settings(input="USB, sound server", output="pulse, ALSA", block=1024).save()
     window = user.open()
     user.start()
-    take = user.transport.take
+    running = user.sessions.running
     user.talk(demo)
     user.until(lambda: user.heard >= 2)
     pactl(None, "unload-module", plugged)
@@ -75,7 +75,7 @@ def test_an_unplugged_microphone_is_waited_for(user, demo):
     heard = user.heard
     plug_in_microphone(None)
     user.until(lambda: user.heard >= heard + 2 and not user.message)
-    assert user.transport.take is take
+    assert user.sessions.running is running
 
 
 def test_the_switch_makes_one_microphone_that_stays_until_it_is_removed(user):
@@ -88,11 +88,11 @@ def test_the_switch_makes_one_microphone_that_stays_until_it_is_removed(user):
     assert "livevc microphone" in user.message and microphones() == 1
     window = user.open()
     user.start()
-    assert user.transport.take.session.devices["output"].route == "livevc_output"
+    assert user.sessions.running.session.devices["output"].route == "livevc_output"
     assert window.devices.choosers["input"].findText("livevc", Qt.MatchFlag.MatchContains) < 0
     user.click(window.devices.virtual)
     user.settle()
-    assert not user.transport.take.session.virtual_mic and microphones() == 1
+    assert not user.sessions.running.session.virtual_mic and microphones() == 1
     user.menu("Remove the livevc microphone")
     user.settle()
     assert microphones() == 0
@@ -105,7 +105,7 @@ def test_a_call_on_the_real_microphone_raises_an_alarm_even_while_stopped(user):
     user.settle()
     call = ["parec", "--client-name=Chat", "--latency-msec=50", "-d", "livevc_microphone"]
     with running(call, None, stdout=subprocess.DEVNULL):
-        user.until(lambda: user.studio.calls.guard._former)
+        user.until(lambda: user.state.virtual_mic.guard._former)
         streams = pactl(None, "list", "source-outputs").split("Source Output #")
         [stream] = [each.split()[0] for each in streams if "Chat" in each]
         pactl(None, "move-source-output", stream, "mic")
@@ -126,7 +126,7 @@ def test_a_hotkey_reaches_the_window(user):
             user.until(sent.done)
     assert sent.result() == [State("oak", muted=True, bypassed=True)]
     assert window.header.mute.isChecked() and "BYPASS" in window.windowTitle()
-    assert user.transport.take.voice.name == window.voices.list.currentItem().text() == "oak"
+    assert user.sessions.running.voice.name == window.voices.list.currentItem().text() == "oak"
 
 
 def test_damaged_files_are_each_reported_and_set_aside(user, cedar, home):
@@ -138,7 +138,7 @@ def test_damaged_files_are_each_reported_and_set_aside(user, cedar, home):
     while user.message:
         messages.append(user.message)
         user.click(window.notice.dismiss)
-    assert list(user.studio.library.voices) == list(shipped_voices())
+    assert list(user.state.library.voices) == list(shipped_voices())
     user.menu("Next")
     user.close()
 
@@ -155,5 +155,5 @@ def test_a_stream_that_hangs_as_it_starts_is_given_up_and_opened_again(user, mon
         start = library._StreamBase.start
         monkeypatch.setattr(library._StreamBase, "start", lambda each: next(starts, start)(each))
     user.start()
-    user.until(lambda: user.transport.status.seconds > 0.5)
+    user.until(lambda: user.sessions.status.seconds > 0.5)
     assert next(starts, None) is None

@@ -61,7 +61,8 @@ Reply: TypeAlias = State | LivevcError
 
 def state_after(command: Command, state: State, voices: Sequence[str]) -> State:
     """How things should stand; apply it at once. `voices` names those that work live."""
-    name, value = command.name, command.value
+    name = command.name
+    value = command.value
     if time.monotonic() > command.deadline:
         raise LivevcError(NO_ANSWER)
     if name in SWITCHES and value in ("on", "off"):

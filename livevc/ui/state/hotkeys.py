@@ -6,24 +6,28 @@ from contextlib import ExitStack
 from PyQt6.QtCore import QObject, pyqtSignal, pyqtSlot
 
 from livevc.errors import LivevcError
-from livevc.live.remote import ANSWER_SECONDS, Command, State, serving_commands, state_after
-from livevc.ui.calls import Calls
-from livevc.ui.context import Context, Notice
-from livevc.ui.library import Library
-from livevc.ui.transport import Transport
+from livevc.live.remote_control import ANSWER_SECONDS, Command, State, serving_commands, state_after
+from livevc.ui.state.notices import Notice, Notices
+from livevc.ui.state.session_manager import SessionManager
+from livevc.ui.state.virtual_microphone import VirtualMicSwitch
+from livevc.ui.state.voice_library import VoiceLibrary
 
 
-class Orders(QObject):
+class Hotkeys(QObject):
     _received = pyqtSignal(object, object)
 
     def __init__(
-        self, context: Context, library: Library, transport: Transport, calls: Calls
+        self,
+        notices: Notices,
+        library: VoiceLibrary,
+        sessions: SessionManager,
+        virtual_mic: VirtualMicSwitch,
     ) -> None:
         super().__init__()
-        self._context = context
+        self._notices = notices
         self._library = library
-        self._transport = transport
-        self._calls = calls
+        self._sessions = sessions
+        self._virtual_mic = virtual_mic
         self._listening = ExitStack()
         self._received.connect(self._carry_out)
 
@@ -31,7 +35,7 @@ class Orders(QObject):
         try:
             self._listening.enter_context(serving_commands(self._hand_over))
         except LivevcError as error:
-            self._context.tell("hotkeys", Notice(f"Hotkeys will not work. {error}", "warning"))
+            self._notices.show("hotkeys", Notice(f"Hotkeys will not work. {error}", "warning"))
 
     def close(self) -> None:
         self._listening.close()
@@ -43,8 +47,8 @@ class Orders(QObject):
 
     @property
     def _state(self) -> State:
-        state = State(self._library.name, self._transport.muted, self._transport.bypassed)
-        return state.with_alarm_of(self._calls.guard)
+        state = State(self._library.name, self._sessions.muted, self._sessions.bypassed)
+        return state.with_alarm_of(self._virtual_mic.guard)
 
     @pyqtSlot(object, object)
     def _carry_out(self, command: Command, done: Future[State]) -> None:
@@ -54,6 +58,6 @@ class Orders(QObject):
         except LivevcError as error:
             done.set_exception(error)
             return
-        self._transport.set_switches(muted=wanted.muted, bypassed=wanted.bypassed)
+        self._sessions.set_switches(muted=wanted.muted, bypassed=wanted.bypassed)
         self._library.choose(wanted.voice)
         done.set_result(self._state)

@@ -37,12 +37,15 @@ class Job:
     """Long work that is told to stop the next time it reports its progress."""
 
     def __init__(self) -> None:
-        self.stage, self.done, self.cancelled = "", 0.0, False
+        self.stage = ""
+        self.done = 0.0
+        self.cancelled = False
 
     def report(self, stage: str, done: float) -> None:
         if self.cancelled:
             raise CancelledError
-        self.stage, self.done = stage, done
+        self.stage = stage
+        self.done = done
 
     def cancel(self) -> None:
         self.cancelled = True

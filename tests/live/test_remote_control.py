@@ -4,8 +4,8 @@ from contextlib import ExitStack
 import pytest
 
 from livevc import LivevcError
-from livevc.live import remote
-from livevc.live.remote import State, send_command, serving_commands, state_after
+from livevc.live import remote_control
+from livevc.live.remote_control import State, send_command, serving_commands, state_after
 from tests.sound_servers import wait_until
 
 
@@ -49,7 +49,7 @@ def test_a_toggle_decides_once_for_all_copies_and_first_lets_less_out(start):
 @pytest.mark.parametrize("value", ["on", "toggle"])
 def test_hung_copies_do_not_hold_up_a_mute(start, monkeypatch, value):
     for name in ("ACTING_SECONDS", "ANSWER_SECONDS", "POLLING_SECONDS"):
-        monkeypatch.setattr(remote, name, 600)
+        monkeypatch.setattr(remote_control, name, 600)
     hung = [start() for _ in range(4)]
     well = start()
     for copy in hung:
@@ -66,8 +66,8 @@ def test_a_command_that_was_reported_as_failed_never_takes_effect(start, monkeyp
     copy = start()
     copy.awake.clear()
     with monkeypatch.context() as patch:
-        patch.setattr(remote, "ACTING_SECONDS", 0.1)
-        patch.setattr(remote, "ANSWER_SECONDS", 0.2)
+        patch.setattr(remote_control, "ACTING_SECONDS", 0.1)
+        patch.setattr(remote_control, "ANSWER_SECONDS", 0.2)
         [reply] = send_command("bypass", "on")
     assert isinstance(reply, LivevcError)
     copy.awake.set()

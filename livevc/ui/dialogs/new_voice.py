@@ -12,17 +12,17 @@ from livevc.errors import LivevcError, missing_extra
 from livevc.live.messages import DEAF
 from livevc.live.recorder import Recorder
 from livevc.progress import Progress
-from livevc.ui import dialogs
-from livevc.ui.header import clock
-from livevc.ui.prompts import PROMPTS
-from livevc.ui.studio import Studio
-from livevc.ui.takes import Kind
-from livevc.ui.tasks import Job
-from livevc.ui.transport import Request
+from livevc.ui.dialogs import questions
+from livevc.ui.dialogs.sentences_to_read import SENTENCES
+from livevc.ui.state.app_state import AppState
+from livevc.ui.state.background_tasks import Job
+from livevc.ui.state.running_session import SessionKind
+from livevc.ui.state.session_manager import Request
 from livevc.ui.widgets import (
     STRETCH,
     Meter,
     button,
+    clock,
     column,
     font,
     holder,
@@ -50,19 +50,22 @@ TICK_MS = 50
 
 
 class NewVoiceDialog(QDialog):
-    def __init__(self, parent: QWidget, studio: Studio) -> None:
+    def __init__(self, parent: QWidget, state: AppState) -> None:
         super().__init__(parent)
         self.setWindowTitle("New voice")
-        self._studio, self._transport = studio, studio.transport
+        self._state = state
+        self._sessions = state.sessions
         self._recorder: Recorder | None = None
         self._job: Job | None = None
         self._listening = False
         self.made: NewVoice | None = None
-        self.title, self.problem = label(), label(style="problem", wrap=True)
+        self.title = label()
+        self.problem = label(style="problem", wrap=True)
         self.title.setFont(font(1.3, bold=True))
         self.problem.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.pages = QStackedWidget()
-        self.speech_page, self.waiting_page = self._speech_page(), self._waiting_page()
+        self.speech_page = self._speech_page()
+        self.waiting_page = self._waiting_page()
         self.result_page = self._result_page()
         for each in (self.speech_page, self.waiting_page, self.result_page):
             self.pages.addWidget(each)
@@ -76,28 +79,31 @@ class NewVoiceDialog(QDialog):
         self._timer.start(TICK_MS)
         self._begin()
         if missing := next((name for name in TRAINING_MODULES if not find_spec(name)), None):
-            self._complain(str(missing_extra(missing, "train")))
+            self._show_problem(str(missing_extra(missing, "train")))
             self.record.setEnabled(False)
             self.choose.setEnabled(False)
 
     def _speech_page(self) -> QWidget:
-        prompts = page("Sentences to read", "\n".join(PROMPTS))
+        prompts = page("Sentences to read", "\n".join(SENTENCES))
         prompts.setFont(font(1.25))
         self.record = button("", self._record_or_finish, "primary")
         self.choose = button("Choose files…", self._choose_files)
-        self.meter, self.elapsed = Meter("Microphone level"), label(style="muted")
+        self.meter = Meter("Microphone level")
+        self.elapsed = label(style="muted")
         tools = (self.record, self.choose, self.meter, self.elapsed, button("Cancel", self.reject))
         parts = (label(INVITATION, wrap=True), prompts, row(*tools, grow=self.meter))
         return holder(column(*parts, gap=12, grow=prompts))
 
     def _waiting_page(self) -> QWidget:
-        self.stage, self.bar = label(), progress_bar("Training progress")
+        self.stage = label()
+        self.bar = progress_bar("Training progress")
         self.cancel = button("Cancel", self._begin)
         return holder(column(STRETCH, self.stage, self.bar, STRETCH, row(STRETCH, self.cancel)))
 
     def _result_page(self) -> QWidget:
         self.findings = page("What was found in the recordings")
-        self.fields, form = {name: QLineEdit() for name in FIELDS}, QFormLayout()
+        self.fields = {name: QLineEdit() for name in FIELDS}
+        form = QFormLayout()
         for name, field in self.fields.items():
             field.setAccessibleName(name.capitalize())
             field.setPlaceholderText("" if name == "name" else "Optional")
@@ -111,17 +117,19 @@ class NewVoiceDialog(QDialog):
     def _turn_to(self, shown: QWidget, title: str) -> None:
         self.pages.setCurrentWidget(shown)
         self.title.setText(title)
-        self._complain("")
+        self._show_problem("")
 
-    def _complain(self, problem: str) -> None:
+    def _show_problem(self, problem: str) -> None:
         self.problem.setText(problem)
         self.problem.setVisible(bool(problem))
 
     def _abandon(self) -> None:
         if self._job:
             self._job.cancel()
-        self._job, self._recorder, self._listening = None, None, False
-        self._transport.stop()
+        self._job = None
+        self._recorder = None
+        self._listening = False
+        self._sessions.stop()
 
     def _begin(self, problem: str = "") -> None:
         self._abandon()
@@ -129,7 +137,7 @@ class NewVoiceDialog(QDialog):
         self.choose.setEnabled(True)
         self.elapsed.setText("")
         self._turn_to(self.speech_page, "Make a voice from a minute of speech")
-        self._complain(problem)
+        self._show_problem(problem)
         self.record.setFocus()
 
     def done(self, result: int) -> None:
@@ -139,56 +147,59 @@ class NewVoiceDialog(QDialog):
 
     def _record_or_finish(self) -> None:
         if self._recorder:
-            self._transport.stop()
-        elif self._transport.wanted:
+            self._sessions.stop()
+        elif self._sessions.wanted:
             self._begin()
         else:
-            self._complain("")
+            self._show_problem("")
             self.record.setText("Finish")
             self.choose.setEnabled(False)
-            self._listen(Request(Kind.CAPTURE))
+            self._listen(Request(SessionKind.CAPTURE))
 
     def _listen(self, request: Request) -> None:
         self._listening = True
-        self._transport.start(request)
+        self._sessions.start(request)
 
     def _tick(self) -> None:
-        transport, recorder = self._transport, self._recorder
-        take = transport.take if transport.kind is Kind.CAPTURE else None
-        self.meter.show_level(take.input.look() if take else None)
-        if take and not recorder:
-            self._recorder = recorder = transport.record("input")
-            self._job = self._studio.context.tasks.start_job(
+        sessions = self._sessions
+        recorder = self._recorder
+        running = sessions.running if sessions.kind is SessionKind.CAPTURE else None
+        self.meter.show_level(running.input.snapshot() if running else None)
+        if running and not recorder:
+            self._recorder = recorder = sessions.record("input")
+            self._job = self._state.tasks.start_job(
                 lambda _: recorder.gather(), lambda speech: self._train([speech]), self._begin
             )
-        elif take and recorder:
+        elif running and recorder:
             self.elapsed.setText(clock(recorder.seconds))
-            self._complain(DEAF if take.session.status.deaf else "")
+            self._show_problem(DEAF if running.session.status.deaf else "")
             if recorder.seconds > LONGEST_SECONDS:
-                transport.stop()
-        elif self._listening and not transport.wanted:
+                sessions.stop()
+        elif self._listening and not sessions.wanted:
             self._listening = False
             self._report_devices()
         if self._job and self.pages.currentWidget() is self.waiting_page:
             self.stage.setText(self._job.stage)
             self.bar.setValue(round(100 * self._job.done))
-        self.preview.setText("Stop the preview" if transport.wanted else "Hear a preview")
+        self.preview.setText("Stop the preview" if sessions.wanted else "Hear a preview")
 
     def _report_devices(self) -> None:
         """The window's own message is behind this dialog."""
-        notice = self._studio.context.notices.get("devices")
+        notice = self._state.notices.by_topic.get("devices")
         if self.pages.currentWidget() is self.speech_page and not self._recorder:
             self._begin()
         if notice:
-            self._complain(notice.text)
+            self._show_problem(notice.text)
 
     def _choose_files(self) -> None:
-        if paths := dialogs.ask_to_open(self, "Recordings of one speaker", dialogs.audio_filter()):
+        if paths := questions.ask_to_open(
+            self, "Recordings of one speaker", questions.audio_filter()
+        ):
             self._train(paths)
 
     def _train(self, recordings: Sequence["Recording"]) -> None:
         def work(progress: Progress) -> "NewVoice":
-            self._transport.wait_until_ready(progress)
+            self._sessions.wait_until_ready(progress)
             progress("Getting ready", 0.0)
             from livevc.training.solo import train_from_speech
 
@@ -196,10 +207,11 @@ class NewVoiceDialog(QDialog):
 
         self._recorder = None
         self._turn_to(self.waiting_page, "Making the voice")
-        self._job = self._studio.context.tasks.start_job(work, self._show_result, self._begin)
+        self._job = self._state.tasks.start_job(work, self._show_result, self._begin)
 
     def _show_result(self, made: "NewVoice") -> None:
-        self.made, self._job = made, None
+        self.made = made
+        self._job = None
         findings = made.findings or ["Nothing was found wrong with the recordings."]
         base = f"Its MCD estimate keeps the calibration of its base, {made.voice.about.base}."
         self.findings.setPlainText("\n\n".join([*findings, base]))
@@ -207,15 +219,16 @@ class NewVoiceDialog(QDialog):
         self.fields["name"].setFocus()
 
     def _preview(self) -> None:
-        if self._transport.wanted:
-            self._transport.stop()
+        if self._sessions.wanted:
+            self._sessions.stop()
         elif self.made:
-            self._listen(Request(Kind.PREVIEW, self.made.voice, "the new voice"))
+            self._listen(Request(SessionKind.PREVIEW, self.made.voice, "the new voice"))
 
     def _save(self) -> None:
         if not self.made:
             return
-        voice, library = self.made.voice, self._studio.library
+        voice = self.made.voice
+        library = self._state.library
         texts = {name: field.text().strip() for name, field in self.fields.items()}
         texts["credits"] = f"{texts['credits']} {voice.about.credits}".strip()
         named = replace(voice, about=replace(voice.about, **texts))
@@ -233,4 +246,4 @@ class NewVoiceDialog(QDialog):
             library.reload(choose=named.name)
             self.accept()
 
-        self._studio.context.tasks.run(install, saved, self._complain)
+        self._state.tasks.run(install, saved, self._show_problem)

@@ -9,27 +9,32 @@ from PyQt6.QtGui import QDesktopServices
 
 from livevc.live.recorder import Recorder
 from livevc.progress import Progress
-from livevc.ui.context import Context, Notice
-from livevc.ui.library import Library
-from livevc.ui.tasks import Job
-from livevc.ui.transport import Transport
+from livevc.ui.state.background_tasks import Job, Tasks
+from livevc.ui.state.notices import Notice, Notices
+from livevc.ui.state.session_manager import SessionManager
+from livevc.ui.state.voice_library import VoiceLibrary
 
 
 class FileJobs(QObject):
     changed = pyqtSignal()
 
-    def __init__(self, context: Context, library: Library, transport: Transport) -> None:
+    def __init__(
+        self, tasks: Tasks, notices: Notices, library: VoiceLibrary, sessions: SessionManager
+    ) -> None:
         super().__init__()
-        self._context, self._library, self._transport = context, library, transport
+        self._tasks = tasks
+        self._notices = notices
+        self._library = library
+        self._sessions = sessions
         self.recorder: Recorder | None = None
         self.conversion: Job | None = None
         self.source = Path()
 
     def record(self, path: Path) -> None:
-        if self.recorder or not self._transport.take:
+        if self.recorder or not self._sessions.running:
             return
-        self.recorder = recorder = self._transport.record("output")
-        self._context.tasks.start_job(
+        self.recorder = recorder = self._sessions.record("output")
+        self._tasks.start_job(
             lambda _: recorder.write(path),
             lambda _: self._recorded(_saved("the recording", path)),
             lambda problem: self._recorded(Notice(problem)),
@@ -42,25 +47,26 @@ class FileJobs(QObject):
 
     def _recorded(self, outcome: Notice) -> None:
         self.recorder = None
-        self._context.tell("saved", outcome)
+        self._notices.show("saved", outcome)
         self.changed.emit()
 
     def convert(self, source: Path, destination: Path) -> None:
         """With the chosen voice and its controls. The file's speaker is adapted to on its own."""
-        voice, controls = self._library.voice, asdict(self._library.controls)
+        voice = self._library.voice
+        controls = asdict(self._library.controls)
         del controls["delay"]  # a file can wait, so it gets the best
         if self.conversion or not voice:
             return
 
         def work(progress: Progress) -> str:
-            self._transport.wait_until_ready(progress)
+            self._sessions.wait_until_ready(progress)
             from livevc.files.single_file import convert_file
 
             return convert_file(source, destination, voice, progress, **controls)
 
-        self._context.tell("saved", None)
+        self._notices.show("saved", None)
         self.source = source
-        self.conversion = self._context.tasks.start_job(
+        self.conversion = self._tasks.start_job(
             work,
             lambda losses: self._converted(_saved("the converted file", destination, losses)),
             lambda problem: self._converted(Notice(problem)),
@@ -74,7 +80,7 @@ class FileJobs(QObject):
 
     def _converted(self, outcome: Notice | None) -> None:
         self.conversion = None
-        self._context.tell("saved", outcome)
+        self._notices.show("saved", outcome)
         self.changed.emit()
 
 

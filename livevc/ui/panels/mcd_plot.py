@@ -7,7 +7,7 @@ from PyQt6.QtGui import QColor
 from PyQt6.QtWidgets import QWidget
 
 from livevc.stream.adapter import AdaptationStatus
-from livevc.ui.plots import colour_plot, new_plot
+from livevc.ui.panels.plot_style import colour_plot, new_plot
 from livevc.ui.theme import colours
 from livevc.ui.widgets import STRETCH, column, label, row, tooltip
 
@@ -38,10 +38,12 @@ class McdPlot(QWidget):
         self.plot.getAxis("left").setStyle(hideOverlappingLabels=True)
         self.estimate, self.unadapted = (pg.PlotCurveItem(antialias=True) for _ in range(2))
         self._edges = (pg.PlotCurveItem(), pg.PlotCurveItem())
-        self._band, self._newest = pg.FillBetweenItem(*self._edges), pg.ScatterPlotItem(size=7)
+        self._band = pg.FillBetweenItem(*self._edges)
+        self._newest = pg.ScatterPlotItem(size=7)
         for item in (self._band, self.unadapted, self.estimate, self._newest):
             self.plot.addItem(item, ignoreBounds=True)
-        self.reading, self._level = label(style="accent"), label(style="muted")
+        self.reading = label(style="accent")
+        self._level = label(style="muted")
         self._level.setMinimumWidth(1)
         self.setLayout(column(row(self.reading, self._level, STRETCH, gap=14), self.plot, gap=4))
         for widget in (self, self.plot.getPlotItem()):
@@ -50,7 +52,8 @@ class McdPlot(QWidget):
         self.clear()
 
     def recolour(self) -> None:
-        theme, band = colours(), QColor(colours().accent)
+        theme = colours()
+        band = QColor(colours().accent)
         ratio = self.devicePixelRatioF()  # pyqtgraph measures pens in device pixels
         band.setAlphaF(0.16)
         colour_plot(self.plot)

@@ -1,6 +1,6 @@
 """Sentences to read for a new voice: about a minute, with all the sounds of English."""
 
-PROMPTS = (
+SENTENCES = (
     "The ferry leaves at six, so pack your boots and a warm yellow jacket.",
     "Would you rather have fresh peaches, or a thick slice of ginger cake?",
     "My neighbour's boy found a huge toad behind the garage on Thursday.",

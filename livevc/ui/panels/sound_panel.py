@@ -8,51 +8,55 @@ from PyQt6.QtCore import Qt
 from PyQt6.QtWidgets import QSlider
 
 from livevc.stream.controls import RANGES, Controls
-from livevc.ui.library import Library
+from livevc.ui.state.voice_library import VoiceLibrary
 from livevc.ui.widgets import STRETCH, Card, button, chooser, column, label, offer, row, tooltip
 
 
-class Dial(NamedTuple):
+class SliderSpec(NamedTuple):
     title: str
     steps: int  # for each unit
     form: str
     tip: str
 
 
-DIALS = {
-    "pitch": Dial("Pitch", 2, "{:+.1f} st", "Semitones from the voice's own pitch."),
-    "formant": Dial("Formant shift", 10, "{:+.1f} st", "Higher sounds like a smaller person."),
-    "expressiveness": Dial(
+SLIDERS = {
+    "pitch": SliderSpec("Pitch", 2, "{:+.1f} st", "Semitones from the voice's own pitch."),
+    "formant": SliderSpec(
+        "Formant shift", 10, "{:+.1f} st", "Higher sounds like a smaller person."
+    ),
+    "expressiveness": SliderSpec(
         "Expressiveness",
         20,
         "{:.0%}",
         "Global variance: 0 is smooth, 100% as varied as the target.",
     ),
-    "gate": Dial(
+    "gate": SliderSpec(
         "Noise gate", 1, "{:.0f} dB", "How far over the room's noise a sound must be. 0 is off."
     ),
-    "level": Dial("Output level", 1, "{:+.0f} dB", "Makes the output louder or quieter."),
+    "level": SliderSpec("Output level", 1, "{:+.0f} dB", "Makes the output louder or quieter."),
 }
 DELAYS = {"lowest": "Lowest", "default": "Balanced", "best": "Best sound"}
 
 
-class ControlPanel(Card):
-    def __init__(self, library: Library) -> None:
+class SoundPanel(Card):
+    def __init__(self, library: VoiceLibrary) -> None:
         super().__init__()
         self._library = library
         self.defaults = button(
             "Defaults", lambda: library.set_controls(**asdict(Controls())), "link"
         )
-        self.sliders, self._values, groups = {}, {}, []
-        for name, dial in DIALS.items():
+        self.sliders = {}
+        self._values = {}
+        groups = []
+        for name, spec in SLIDERS.items():
             self.sliders[name] = slider = QSlider(Qt.Orientation.Horizontal)
-            slider.setRange(*(round(dial.steps * end) for end in RANGES[name]))
+            slider.setRange(*(round(spec.steps * end) for end in RANGES[name]))
             slider.setPageStep(4)
-            slider.setAccessibleName(dial.title)
-            slider.setToolTip(tooltip(dial.tip))
+            slider.setAccessibleName(spec.title)
+            slider.setToolTip(tooltip(spec.tip))
             slider.valueChanged.connect(partial(self._move, name))
             self._values[name] = label()
-            title = row(label(dial.title, "muted"), STRETCH, self._values[name])
+            title = row(label(spec.title, "muted"), STRETCH, self._values[name])
             groups.append(column(title, slider, gap=0))
         self.delay = chooser("Delay", lambda delay: library.set_controls(delay=delay))
         self.delay.setToolTip(tooltip("The converter's own delay. The devices add theirs."))
@@ -68,15 +72,16 @@ class ControlPanel(Card):
         self._refresh()
 
     def _move(self, name: str, position: int) -> None:
-        self._library.set_controls(**{name: position / DIALS[name].steps})
+        self._library.set_controls(**{name: position / SLIDERS[name].steps})
 
     def _refresh(self) -> None:
         controls = self._library.controls
-        for name, dial in DIALS.items():
-            slider, value = self.sliders[name], getattr(controls, name)
+        for name, spec in SLIDERS.items():
+            slider = self.sliders[name]
+            value = getattr(controls, name)
             slider.blockSignals(True)
-            slider.setValue(round(value * dial.steps))
+            slider.setValue(round(value * spec.steps))
             slider.blockSignals(False)
-            self._values[name].setText(dial.form.format(value).removeprefix("+" * (value == 0)))
+            self._values[name].setText(spec.form.format(value).removeprefix("+" * (value == 0)))
         self.delay.setCurrentIndex(self.delay.findData(controls.delay))
         self.defaults.setEnabled(controls != Controls())

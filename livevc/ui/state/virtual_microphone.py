@@ -7,20 +7,25 @@ from PyQt6.QtCore import QObject, QTimer, pyqtSignal
 
 from livevc.audio import virtual
 from livevc.live.listener_guard import ListenerGuard, guarding_listeners
-from livevc.ui.context import Context, Notice
-from livevc.ui.tasks import ignore
-from livevc.ui.transport import Transport
+from livevc.ui.state.background_tasks import Tasks, ignore
+from livevc.ui.state.notices import Notice, Notices
+from livevc.ui.state.session_manager import SessionManager
+from livevc.ui.state.settings_store import SettingsStore
 
 POLL_MS = 100
 
 
-class Calls(QObject):
+class VirtualMicSwitch(QObject):
     alarm_changed = pyqtSignal()
 
-    def __init__(self, context: Context, transport: Transport) -> None:
+    def __init__(
+        self, tasks: Tasks, notices: Notices, settings: SettingsStore, sessions: SessionManager
+    ) -> None:
         super().__init__()
-        self._context = context
-        self._transport = transport
+        self._tasks = tasks
+        self._notices = notices
+        self._settings = settings
+        self._sessions = sessions
         self.guard: ListenerGuard | None = None
         self._guarding = ExitStack()
         self._shown_alarm: str | None = None
@@ -34,9 +39,9 @@ class Calls(QObject):
 
     def open(self) -> None:
         """It should be there before a call looks for it, and it does not outlast a restart."""
-        if self._context.settings.virtual_mic:
+        if self._settings.current.virtual_mic:
             self._start_guarding()
-            self._context.tasks.run(virtual.virtual_microphone, ignore, self._complain)
+            self._tasks.run(virtual.virtual_microphone, ignore, self._show_problem)
 
     def close(self) -> None:
         self._timer.stop()
@@ -54,34 +59,34 @@ class Calls(QObject):
         alarm = self.guard.alarm if self.guard else None
         if alarm != self._shown_alarm:
             self._shown_alarm = alarm
-            self._context.tell("alarm", Notice(alarm, urgent=True) if alarm else None)
+            self._notices.show("alarm", Notice(alarm, urgent=True) if alarm else None)
             self.alarm_changed.emit()
 
     def switch(self, on: bool) -> None:
         """Turning it off leaves the microphone there, silent."""
-        self._context.tell("calls", None)
+        self._notices.show("calls", None)
         if on:
-            self._context.tasks.run(virtual.virtual_microphone, self._found, self._complain)
+            self._tasks.run(virtual.virtual_microphone, self._found, self._show_problem)
         else:
-            self._transport.reroute(virtual_mic=False)
+            self._sessions.change_devices(virtual_mic=False)
 
     def remove(self) -> None:
-        if self._context.settings.virtual_mic:
-            self._transport.stop()
+        if self._settings.current.virtual_mic:
+            self._sessions.stop()
             self.switch(False)
-        self._context.tasks.run(virtual.remove_virtual_microphone, self._removed, self._complain)
+        self._tasks.run(virtual.remove_virtual_microphone, self._removed, self._show_problem)
 
     def _found(self, microphone: virtual.VirtualMicrophone) -> None:
         self._start_guarding()
-        self._transport.reroute(virtual_mic=True)
+        self._sessions.change_devices(virtual_mic=True)
         text = f"In your call or game, choose “{microphone.name}” as the microphone."
-        self._context.tell("calls", Notice(text, "info"))
+        self._notices.show("calls", Notice(text, "info"))
 
     def _removed(self, _was_there: bool) -> None:
         self.close()
-        self._context.tell("calls", Notice(f"The {virtual.NAME} is gone.", "info"))
-        self._transport.list_devices()
+        self._notices.show("calls", Notice(f"The {virtual.NAME} is gone.", "info"))
+        self._sessions.list_devices()
 
-    def _complain(self, problem: str) -> None:
-        self._context.tell("calls", Notice(problem))
-        self._transport.devices_listed.emit()
+    def _show_problem(self, problem: str) -> None:
+        self._notices.show("calls", Notice(problem))
+        self._sessions.devices_listed.emit()

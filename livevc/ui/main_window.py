@@ -8,21 +8,21 @@ from PyQt6.QtGui import QDragEnterEvent, QDropEvent, QIcon
 from PyQt6.QtWidgets import QApplication, QDialog, QMainWindow, QScrollArea, QStatusBar, QWidget
 
 from livevc.storage import shipped_folder
-from livevc.ui import dialogs
-from livevc.ui.about import AboutBox
-from livevc.ui.adaptation_panel import AdaptationPanel
-from livevc.ui.banners import ConversionBanner, NoticeBanner
-from livevc.ui.context import Notice
-from livevc.ui.control_panel import ControlPanel
-from livevc.ui.device_panel import DevicePanel
-from livevc.ui.header import Header
+from livevc.ui.dialogs import questions
+from livevc.ui.dialogs.about import AboutBox
+from livevc.ui.dialogs.new_voice import NewVoiceDialog
 from livevc.ui.menus import Menus
-from livevc.ui.new_voice import NewVoiceDialog
-from livevc.ui.spectrograms import BLANK, SpectrogramPanel
-from livevc.ui.studio import Studio
-from livevc.ui.takes import Kind
+from livevc.ui.panels.adaptation_panel import AdaptationPanel
+from livevc.ui.panels.banners import ConversionBanner, NoticeBanner
+from livevc.ui.panels.device_panel import DevicePanel
+from livevc.ui.panels.header import Header
+from livevc.ui.panels.sound_panel import SoundPanel
+from livevc.ui.panels.spectrogram_panel import BLANK, SpectrogramPanel
+from livevc.ui.panels.voice_panel import VoicePanel
+from livevc.ui.state.app_state import AppState
+from livevc.ui.state.notices import Notice
+from livevc.ui.state.running_session import SessionKind
 from livevc.ui.theme import apply_theme
-from livevc.ui.voice_panel import VoicePanel
 from livevc.ui.widgets import column, holder, label, row, tooltip
 from livevc.voice.voice import SUFFIX
 
@@ -40,32 +40,40 @@ def _local_files(data: QMimeData | None) -> list[Path]:
     return [Path(url.toLocalFile()) for url in data.urls() if url.isLocalFile()] if data else []
 
 
-class Window(QMainWindow):
-    def __init__(self, studio: Studio) -> None:
+class MainWindow(QMainWindow):
+    def __init__(self, state: AppState) -> None:
         super().__init__()
-        self.studio, transport = studio, studio.transport
+        self.state = state
+        sessions = state.sessions
         self.setWindowIcon(QIcon(str(shipped_folder("assets") / "icon.svg")))
         self.setAcceptDrops(True)
-        self.header = Header(studio)
-        self.notice, self.conversion = NoticeBanner(studio.context), ConversionBanner(studio.files)
-        self.voices, self.spectrograms = VoicePanel(studio), SpectrogramPanel()
-        self.adaptation = AdaptationPanel(studio)
-        self.devices, self.controls = DevicePanel(studio), ControlPanel(studio.library)
+        self.header = Header(state)
+        self.notice = NoticeBanner(state.notices)
+        self.conversion = ConversionBanner(state.files)
+        self.voices = VoicePanel(state)
+        self.spectrograms = SpectrogramPanel()
+        self.adaptation = AdaptationPanel(state)
+        self.devices = DevicePanel(state)
+        self.controls = SoundPanel(state.library)
         self.readings = [label() for _ in STATUS_TIPS]
         self._lay_out()
-        self.menus = Menus(self)
+        self.menus = Menus(state, self.header, self.voices, self.adaptation, self.devices)
+        self.menus.convert_asked.connect(self.choose_file_to_convert)
+        self.menus.quit_asked.connect(self.close)
+        self.menus.about_asked.connect(self.show_about)
+        self.menus.theme_chosen.connect(self.choose_theme)
         self.setMenuBar(self.menus)
         self._frames = QTimer(self)
         self._frames.setTimerType(Qt.TimerType.PreciseTimer)
         self._frames.timeout.connect(self._draw_frame)
         self.voices.new.clicked.connect(self.new_voice)
-        transport.changed.connect(self._follow_transport)
-        studio.calls.alarm_changed.connect(self._raise_alarm)
-        transport.polled.connect(self._show_status)
+        sessions.changed.connect(self._follow_sessions)
+        state.virtual_mic.alarm_changed.connect(self._raise_alarm)
+        sessions.polled.connect(self._show_status)
         if hints := QApplication.styleHints():
             hints.colorSchemeChanged.connect(self._recolour)
         self._recolour()
-        self._follow_transport()
+        self._follow_sessions()
         self.notice.refresh()
         self.header.start.setFocus()
 
@@ -106,23 +114,23 @@ class Window(QMainWindow):
             self.setTabOrder(before, after)
 
     def choose_theme(self, theme: str) -> None:
-        self.studio.context.remember(theme=theme)
+        self.state.settings.change(theme=theme)
         self._recolour()
 
     def _recolour(self) -> None:
-        apply_theme(self.studio.context.settings.theme)
+        apply_theme(self.state.settings.current.theme)
         for plot in (self.spectrograms.input, self.spectrograms.output, self.adaptation.plot):
             plot.recolour()
 
     def changeEvent(self, event: QEvent | None) -> None:
         super().changeEvent(event)
         if event and event.type() == QEvent.Type.WindowStateChange:
-            self._follow_transport()
+            self._follow_sessions()
 
     def _show_title(self) -> None:
-        if self.studio.calls.exposure:
+        if self.state.virtual_mic.exposure:
             self.setWindowTitle("livevc: ALARM, a call has your real microphone")
-        elif self.studio.transport.bypassed:
+        elif self.state.sessions.bypassed:
             self.setWindowTitle("livevc: BYPASS, your real voice")
         else:
             self.setWindowTitle("livevc")
@@ -132,10 +140,10 @@ class Window(QMainWindow):
         self._show_title()
         QApplication.alert(self)
 
-    def _follow_transport(self) -> None:
-        transport = self.studio.transport
+    def _follow_sessions(self) -> None:
+        sessions = self.state.sessions
         self._show_title()
-        if transport.kind not in (None, Kind.CAPTURE) and not self.isMinimized():
+        if sessions.kind not in (None, SessionKind.CAPTURE) and not self.isMinimized():
             self._frames.start(FRAME_MS)
         else:
             self._frames.stop()
@@ -145,10 +153,11 @@ class Window(QMainWindow):
 
     def _draw_frame(self) -> None:
         # Not every desktop says that a window is minimised.
-        surface, take = self.windowHandle(), self.studio.transport.take
-        if take and surface and surface.isExposed():
+        surface = self.windowHandle()
+        running = self.state.sessions.running
+        if running and surface and surface.isExposed():
             for side, meter in self.devices.meters.items():
-                picture = getattr(take, side).look()
+                picture = getattr(running, side).snapshot()
                 getattr(self.spectrograms, side).draw(picture)
                 meter.show_level(picture)
 
@@ -157,7 +166,7 @@ class Window(QMainWindow):
             return
         self.adaptation.refresh()
         texts = ("Stopped", "", "")
-        status = self.studio.transport.status
+        status = self.state.sessions.status
         if status and (status.waiting_for or not status.seconds):
             texts = ("Waiting for sound", "", "")
         elif status:
@@ -181,28 +190,29 @@ class Window(QMainWindow):
             QTimer.singleShot(0, lambda: self.open_files(paths))
 
     def choose_file_to_convert(self) -> None:
-        self.open_files(dialogs.ask_to_open(self, "Convert a file", dialogs.audio_filter()))
+        self.open_files(questions.ask_to_open(self, "Convert a file", questions.audio_filter()))
 
     def open_files(self, paths: list[Path]) -> None:
         """Add the voices among them, and convert the recording."""
         recordings = [path for path in paths if path.suffix.lower() != SUFFIX]
         for path in paths:
             if path not in recordings:
-                self.studio.library.install(path)
-        if len(recordings) + bool(self.studio.files.conversion) > 1 or any(map(Path.is_dir, paths)):
+                self.state.library.install(path)
+        if len(recordings) + bool(self.state.files.conversion) > 1 or any(map(Path.is_dir, paths)):
             text = "The window converts one file at a time. `livevc convert` takes a whole folder."
-            self.studio.context.tell("saved", Notice(text, "warning"))
+            self.state.notices.show("saved", Notice(text, "warning"))
         elif recordings:
-            source, kinds = recordings[0], dialogs.audio_filter(writing=True)
-            suggestion = source.with_name(f"{source.stem} as {self.studio.library.name}.wav")
-            if to := dialogs.ask_to_save(self, "Save the converted file", suggestion, kinds):
-                self.studio.files.convert(source, to)
+            source = recordings[0]
+            kinds = questions.audio_filter(writing=True)
+            suggestion = source.with_name(f"{source.stem} as {self.state.library.name}.wav")
+            if to := questions.ask_to_save(self, "Save the converted file", suggestion, kinds):
+                self.state.files.convert(source, to)
 
     def new_voice(self) -> None:
-        _present(NewVoiceDialog(self, self.studio))
+        _present(NewVoiceDialog(self, self.state))
 
     def show_about(self) -> None:
-        _present(AboutBox(self, self.studio.library.voices))
+        _present(AboutBox(self, self.state.library.voices))
 
 
 def _present(dialog: QDialog) -> None:

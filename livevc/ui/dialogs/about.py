@@ -27,7 +27,8 @@ class AboutBox(QDialog):
     def __init__(self, parent: QWidget, voices: dict[str, Voice]) -> None:
         super().__init__(parent)
         self.setWindowTitle("About livevc")
-        icon, name = QLabel(), label(f"livevc {__version__}")
+        icon = QLabel()
+        name = label(f"livevc {__version__}")
         icon.setPixmap(parent.windowIcon().pixmap(56))
         name.setFont(font(1.5, bold=True))
         credits = [

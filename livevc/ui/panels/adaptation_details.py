@@ -30,7 +30,8 @@ class Heatmap(QWidget):
         self.update()
 
     def paintEvent(self, _event: QPaintEvent | None) -> None:
-        theme, (rows, columns) = colours(), self.values.shape
+        theme = colours()
+        (rows, columns) = self.values.shape
         shades = pg.ColorMap([-1, 0, 1], [theme.pitch, theme.line, theme.accent])
         shaded = shades.map(np.nan_to_num(self.values))
         shaded[np.isnan(self.values)] = 0
@@ -41,10 +42,11 @@ class Heatmap(QWidget):
         painter.drawImage(0, 0, QImage(pixels, columns, rows, QImage.Format.Format_RGBA8888))
 
 
-class Details(QWidget):
+class AdaptationDetails(QWidget):
     def __init__(self) -> None:
         super().__init__()
-        self.gain, self.count = label(), label(style="muted")
+        self.gain = label()
+        self.count = label(style="muted")
         self.gain.setToolTip(
             tooltip("How much better the adapted model fits your speech, in nats for each frame.")
         )
@@ -67,7 +69,8 @@ class Details(QWidget):
         self.setLayout(column(self.gain, grid, gap=4, grow=grid))
 
     def show_status(self, status: AdaptationStatus) -> None:
-        heard, transform = status.mixtures_heard, status.transform
+        heard = status.mixtures_heard
+        transform = status.transform
         self.gain.setText(f"Likelihood gain {status.likelihood_gain:+.2f} a frame")
         self.count.setText(f"Mixtures {heard.sum()}/{len(heard)}")
         side = math.ceil(math.sqrt(len(heard)))

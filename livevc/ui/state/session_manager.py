@@ -13,11 +13,19 @@ from livevc.audio.server import Direction
 from livevc.live.messages import DEAF, FEEDBACK
 from livevc.live.recorder import Recorder
 from livevc.progress import Progress
-from livevc.ui.context import Context, Notice
-from livevc.ui.library import Library
-from livevc.ui.speakers import Speakers
-from livevc.ui.takes import Kind, Route, Take, find_devices, open_take, warm_up
-from livevc.ui.tasks import ignore
+from livevc.ui.state.background_tasks import Tasks, ignore
+from livevc.ui.state.notices import Notice, Notices
+from livevc.ui.state.profiles import Profiles
+from livevc.ui.state.running_session import (
+    DeviceChoice,
+    RunningSession,
+    SessionKind,
+    find_devices,
+    open_session,
+)
+from livevc.ui.state.settings_store import SettingsStore
+from livevc.ui.state.voice_library import VoiceLibrary
+from livevc.ui.state.warm_up import warm_up
 from livevc.voice.voice import Voice
 
 if TYPE_CHECKING:
@@ -31,30 +39,43 @@ FILES_ONLY = "That voice is of a kind that only converts files. Choose another t
 
 @dataclass(frozen=True, eq=False)
 class Request:
-    kind: Kind
+    kind: SessionKind
     voice: Voice | None = None  # for a preview; the others follow the chosen voice
     name: str = ""  # that voice's
 
 
-class Transport(QObject):
+class SessionManager(QObject):
     changed = pyqtSignal()
     polled = pyqtSignal()
     devices_listed = pyqtSignal()
     _compiling = pyqtSignal()
 
-    def __init__(self, context: Context, library: Library, speakers: Speakers) -> None:
+    def __init__(
+        self,
+        tasks: Tasks,
+        notices: Notices,
+        settings: SettingsStore,
+        library: VoiceLibrary,
+        profiles: Profiles,
+    ) -> None:
         super().__init__()
-        self._context, self._library, self._speakers = context, library, speakers
+        self._tasks = tasks
+        self._notices = notices
+        self._settings = settings
+        self._library = library
+        self._profiles = profiles
         self.devices: dict[Direction, list[Device]] = {"input": [], "output": []}
         self.wanted: Request | None = None
-        self.take: Take | None = None
-        self.muted = self.bypassed = self.frozen = self.compiling = False
+        self.running: RunningSession | None = None
+        self.muted = self.bypassed = self.frozen = False
+        self.compiling = False
         self.ready = threading.Event()
         self._opened_for: Request | None = None
-        self.warming = self._switching = False
+        self.warming = False
+        self._switching = False
         self._troubles: dict[str, str | None] = {}
         self._recorders: dict[Recorder, Direction] = {}
-        self._recorded_kind: Kind | None = None
+        self._recorded_kind: SessionKind | None = None
         self._timer = QTimer(self)
         self._timer.timeout.connect(self._poll)
         self._compiling.connect(self._note_compiling)
@@ -63,19 +84,19 @@ class Transport(QObject):
         library.controls_changed.connect(self._apply)
 
     @property
-    def kind(self) -> Kind | None:
+    def kind(self) -> SessionKind | None:
         """What is running now."""
-        return self.take.kind if self.take else None
+        return self.running.kind if self.running else None
 
     @property
     def status(self) -> "LiveStatus | None":
-        return self.take.session.status if self.take else None
+        return self.running.session.status if self.running else None
 
     def _warm_up(self) -> None:
         voice = self._library.voice
         if voice and not (self.warming or self.ready.is_set()):
             self.warming = True
-            self._context.tasks.start_job(
+            self._tasks.start_job(
                 lambda _: warm_up(voice, self._compiling.emit), self._warmed, self._refused_warm
             )
 
@@ -89,7 +110,7 @@ class Transport(QObject):
         self._advance()
 
     def _refused_warm(self, problem: str) -> None:
-        self._context.tell("engine", Notice(problem))
+        self._notices.show("engine", Notice(problem))
         self._warmed(None)
 
     def wait_until_ready(self, progress: Progress) -> None:
@@ -100,9 +121,8 @@ class Transport(QObject):
 
     def list_devices(self, rescan: bool = False) -> None:
         """With `rescan`, it also finds devices connected since, if nothing is running."""
-        rescan = rescan and not (self.take or self._switching)
-
-        self._context.tasks.run(partial(find_devices, rescan), self._list_and_check, self._complain)
+        rescan = rescan and not (self.running or self._switching)
+        self._tasks.run(partial(find_devices, rescan), self._list_and_check, self._show_problem)
 
     def _list(self, devices: dict[Direction, list[Device]]) -> None:
         self.devices = devices
@@ -110,26 +130,27 @@ class Transport(QObject):
 
     def _list_and_check(self, devices: dict[Direction, list[Device]]) -> None:
         self._list(devices)
-        self._complain(
-            NO_OUTPUT if not devices["output"] else None if devices["input"] else NO_MICROPHONE
-        )
+        if not devices["output"]:
+            self._show_problem(NO_OUTPUT)
+        else:
+            self._show_problem(None if devices["input"] else NO_MICROPHONE)
 
-    def _complain(self, problem: str | None) -> None:
+    def _show_problem(self, problem: str | None) -> None:
         again = ("Look again", partial(self.list_devices, rescan=True))
-        self._context.tell("devices", Notice(problem, "error", again) if problem else None)
+        self._notices.show("devices", Notice(problem, "error", again) if problem else None)
 
-    def reroute(self, **changes: str | int | bool) -> None:
-        """Change the settings of a `Route`, and open what is running again with them."""
-        self._context.remember(**changes)
+    def change_devices(self, **changes: str | int | bool) -> None:
+        """Change the settings of a `DeviceChoice`, and open what is running again with them."""
+        self._settings.change(**changes)
         self.wanted = self.wanted and replace(self.wanted)
         self.devices_listed.emit()
         self._advance()
 
     def start(self, request: Request) -> None:
-        self._complain(None)
+        self._show_problem(None)
         voice = request.voice or self._library.voice
         if voice and voice.files_only:
-            self._context.tell("voices", Notice(FILES_ONLY, "warning"))
+            self._notices.show("voices", Notice(FILES_ONLY, "warning"))
         elif voice:
             self.wanted = request
             self._advance()
@@ -138,19 +159,25 @@ class Transport(QObject):
         self.wanted = None
         self._advance()
 
-    def set_switches(self, **switches: bool) -> None:
-        """Set `muted`, `bypassed` or `frozen`."""
-        vars(self).update(switches)
-        self.bypassed &= self.kind is Kind.LIVE
+    def set_switches(
+        self, muted: bool | None = None, bypassed: bool | None = None, frozen: bool | None = None
+    ) -> None:
+        """None leaves a switch as it is."""
+        if muted is not None:
+            self.muted = muted
+        if bypassed is not None:
+            self.bypassed = bypassed and self.kind is SessionKind.LIVE
+        if frozen is not None:
+            self.frozen = frozen
         self._apply()
         self.changed.emit()
 
     def record(self, direction: Direction) -> Recorder:
         """A recorder of what is running. It goes on through a change of device, until Stop."""
-        assert self.take
-        recorder = Recorder(self.take.reader(direction), self.take.session.sample_rate)
+        assert self.running
+        recorder = Recorder(self.running.reader(direction), self.running.session.sample_rate)
         self._recorders[recorder] = direction
-        self._recorded_kind = self.take.kind
+        self._recorded_kind = self.running.kind
         return recorder
 
     def _advance(self) -> None:
@@ -158,20 +185,22 @@ class Transport(QObject):
             while self._recorders:
                 self._recorders.popitem()[0].stop()
         if not self._switching:
-            if self.take and self._opened_for is not self.wanted:
-                self._close(self.take)
-            elif not self.take and self.wanted and self.ready.is_set():
+            if self.running and self._opened_for is not self.wanted:
+                self._close(self.running)
+            elif not self.running and self.wanted and self.ready.is_set():
                 self._open(self.wanted)
         self.changed.emit()
 
     def _open(self, request: Request) -> None:
-        settings, library = self._context.settings, self._library
+        settings = self._settings.current
+        library = self._library
         voice = request.voice or library.voice
         if not voice:
             self.wanted = None
             return
-        self._switching, self._opened_for = True, request
-        route = Route(
+        self._switching = True
+        self._opened_for = request
+        choice = DeviceChoice(
             settings.input or None,
             settings.output or None,
             settings.monitor or None,
@@ -179,58 +208,64 @@ class Transport(QObject):
             settings.block,
         )
         controls = library.controls_for(request.name if request.voice else library.name)
-        opening = partial(open_take, request.kind, voice, controls, route, self._speakers.keeper)
-        self._context.tasks.run(opening, self._opened, self._refused)
-        self._context.tasks.run(find_devices, self._list, ignore)
+        opening = partial(
+            open_session, request.kind, voice, controls, choice, self._profiles.active
+        )
+        self._tasks.run(opening, self._opened, self._refused)
+        self._tasks.run(find_devices, self._list, ignore)
 
-    def _opened(self, take: Take) -> None:
-        self.take, self._switching = take, False
+    def _opened(self, running: RunningSession) -> None:
+        self.running = running
+        self._switching = False
         self._recorders = {
             recorder: direction
             for recorder, direction in self._recorders.items()
             if not recorder.is_stopped
         }
         for recorder, direction in self._recorders.items():
-            recorder.switch_to(take.reader(direction), take.session.sample_rate)
+            recorder.switch_to(running.reader(direction), running.session.sample_rate)
         self._timer.start(POLL_MS)
         if self._opened_for is self.wanted:
             self._apply()
         self._advance()
 
     def _refused(self, problem: str) -> None:
-        self._complain(problem)
+        self._show_problem(problem)
         self._switching = False
         if self._opened_for is self.wanted:
             self.wanted = None
         self._advance()
 
     def _apply(self) -> None:
-        take, voice = self.take, self._library.voice
-        if not take or take.kind is Kind.CAPTURE:
+        running = self.running
+        voice = self._library.voice
+        if not running or running.kind is SessionKind.CAPTURE:
             return
-        session = take.session
+        session = running.session
         session.set_bypass(self.bypassed)
-        session.set_mute(self.muted and take.kind is not Kind.PREVIEW)
-        if take.kind is not Kind.PREVIEW:
+        session.set_mute(self.muted and running.kind is not SessionKind.PREVIEW)
+        if running.kind is not SessionKind.PREVIEW:
             session.set_frozen(self.frozen)
             session.controls = self._library.controls
             if voice and voice.files_only:
                 self.stop()
-                self._context.tell("voices", Notice(FILES_ONLY, "warning"))
-            elif voice and voice is not take.voice:
-                take.voice = voice
+                self._notices.show("voices", Notice(FILES_ONLY, "warning"))
+            elif voice and voice is not running.voice:
+                running.voice = voice
                 session.set_voice(voice)
 
-    def _close(self, take: Take) -> None:
-        take.session.set_mute(True)
-        if take.kind is Kind.LIVE:
-            self._speakers.status = take.session.status.adaptation
-        self.take, self._switching, self.bypassed = None, True, False
+    def _close(self, running: RunningSession) -> None:
+        running.session.set_mute(True)
+        if running.kind is SessionKind.LIVE:
+            self._profiles.status = running.session.status.adaptation
+        self.running = None
+        self._switching = True
+        self.bypassed = False
         self._timer.stop()
         self._warn_of(dict.fromkeys(self._troubles))
-        self._context.tasks.run(take.close, self._closed, self._refused)
-        self._speakers.save()
-        self._speakers.refresh()
+        self._tasks.run(running.close, self._closed, self._refused)
+        self._profiles.save()
+        self._profiles.refresh()
 
     def _closed(self, _result: None) -> None:
         self._switching = False
@@ -238,18 +273,20 @@ class Transport(QObject):
 
     def _warn_of(self, troubles: dict[str, str | None]) -> None:
         """Only of changes, so that a dismissed message stays away."""
-        before, self._troubles = self._troubles, troubles
+        before = self._troubles
+        self._troubles = troubles
         for topic, text in troubles.items():
             if text != before.get(topic):
-                self._context.tell(topic, Notice(text, "warning") if text else None)
+                self._notices.show(topic, Notice(text, "warning") if text else None)
         if troubles.get("lost") != before.get("lost"):
-            self._speakers.save()
+            self._profiles.save()
             self.changed.emit()
 
     def _poll(self) -> None:
         if not (status := self.status):
             return
-        lost, fault = status.waiting_for, status.adapter_fault
+        lost = status.waiting_for
+        fault = status.adapter_fault
         self._warn_of(
             {
                 "lost": lost

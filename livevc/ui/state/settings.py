@@ -116,7 +116,8 @@ def load_settings() -> tuple[Settings, str | None]:
     except (FileNotFoundError, NotADirectoryError):
         return Settings(), None
     except (OSError, ValueError, RecursionError) as error:
-        settings, faults = Settings(), []
+        settings = Settings()
+        faults = []
         cause = str(error).rstrip(".")
         problem = f"The settings could not be read ({cause}). Check your devices and controls."
     else:

@@ -3,8 +3,8 @@
 from PyQt6.QtCore import Qt, QTimer
 from PyQt6.QtWidgets import QFrame, QLayout
 
-from livevc.ui.context import Context
-from livevc.ui.file_jobs import FileJobs
+from livevc.ui.state.file_jobs import FileJobs
+from livevc.ui.state.notices import Notices
 from livevc.ui.widgets import button, column, label, progress_bar, restyle, row
 
 PROGRESS_MS = 100
@@ -22,22 +22,23 @@ class Banner(QFrame):
 class NoticeBanner(Banner):
     """Dismissing a message uncovers the one before it."""
 
-    def __init__(self, context: Context) -> None:
+    def __init__(self, notices: Notices) -> None:
         super().__init__()
-        self._context, self._topic = context, ""
+        self._notices = notices
+        self._topic = ""
         self.text = label(wrap=True)
         self.text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.action = button("", self._act)
-        self.dismiss = button("", lambda: context.tell(self._topic, None))
+        self.dismiss = button("", lambda: notices.show(self._topic, None))
         self.fill(row(self.text, self.action, self.dismiss, grow=self.text), "Message")
-        context.notices_changed.connect(self.refresh)
+        notices.changed.connect(self.refresh)
 
     def _act(self) -> None:
-        if action := self._context.notices[self._topic].action:
+        if action := self._notices.by_topic[self._topic].action:
             action[1]()
 
     def refresh(self) -> None:
-        notices = self._context.notices
+        notices = self._notices.by_topic
         self.setVisible(bool(notices))
         if notices:
             self._topic = max(reversed(notices), key=lambda topic: notices[topic].urgent)
@@ -55,7 +56,8 @@ class ConversionBanner(Banner):
     def __init__(self, files: FileJobs) -> None:
         super().__init__()
         self._files = files
-        self.text, self.bar = label(wrap=True), progress_bar("Conversion progress")
+        self.text = label(wrap=True)
+        self.bar = progress_bar("Conversion progress")
         self.cancel = button("Cancel", files.cancel)
         progress = column(self.text, self.bar, gap=4)
         self.fill(row(progress, self.cancel, gap=14, grow=progress), "File conversion")

@@ -7,7 +7,7 @@ from PyQt6.QtGui import QColor, QImage, QPainter, QPen
 from PyQt6.QtWidgets import QGraphicsItem, QWidget
 
 from livevc.live.scope import COLUMNS, ROWS, SECONDS, Picture, row_of
-from livevc.ui.plots import colour_plot, new_plot
+from livevc.ui.panels.plot_style import colour_plot, new_plot
 from livevc.ui.theme import colours
 from livevc.ui.widgets import STRETCH, Card, column, label, row
 
@@ -78,7 +78,8 @@ class Spectrogram(QWidget):
 class SpectrogramPanel(Card):
     def __init__(self) -> None:
         super().__init__()
-        self.input, self.output = Spectrogram("What comes in"), Spectrogram("What goes out")
+        self.input = Spectrogram("What comes in")
+        self.output = Spectrogram("What goes out")
 
         first = row(
             label("What comes in", "heading"),

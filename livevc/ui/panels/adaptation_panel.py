@@ -4,11 +4,11 @@ from pathlib import Path
 
 from livevc.live.messages import estimate_name
 from livevc.stream.adapter import AdaptationStatus
-from livevc.ui import dialogs
-from livevc.ui.details import Details
-from livevc.ui.mcd_plot import McdPlot
-from livevc.ui.studio import Studio
-from livevc.ui.takes import Kind
+from livevc.ui.dialogs import questions
+from livevc.ui.panels.adaptation_details import AdaptationDetails
+from livevc.ui.panels.mcd_plot import McdPlot
+from livevc.ui.state.app_state import AppState
+from livevc.ui.state.running_session import SessionKind
 from livevc.ui.widgets import (
     STRETCH,
     Card,
@@ -36,29 +36,33 @@ def in_words(status: AdaptationStatus, whom: str) -> str:
 
 
 class AdaptationPanel(Card):
-    def __init__(self, studio: Studio) -> None:
+    def __init__(self, state: AppState) -> None:
         super().__init__()
-        self._speakers, self._transport = speakers, transport = studio.speakers, studio.transport
-        self._context, self._in_demo = studio.context, False
-        self._library = studio.library
+        self._profiles = profiles = state.profiles
+        self._sessions = sessions = state.sessions
+        self._settings = state.settings
+        self._in_demo = False
+        self._library = state.library
         self._shown: tuple[object, ...] = ()
-        self.speaker = chooser("Speaker's profile", speakers.choose)
-        self.speaker.setToolTip(tooltip("Each speaker's adaptation is saved under a name."))
+        self.profile = chooser("Speaker's profile", profiles.choose)
+        self.profile.setToolTip(tooltip("Each speaker's adaptation is saved under a name."))
         self.manage = button("Profile", None, "menu")
         self.freeze = switch(
-            "Freeze", lambda on: transport.set_switches(frozen=on), tip="Stop adapting for now."
+            "Freeze", lambda on: sessions.set_switches(frozen=on), tip="Stop adapting for now."
         )
-        self.reset = button("Reset", speakers.reset, tip="Forget this speaker, and start again.")
-        self.undo = button("Undo reset", speakers.undo_reset, "link")
+        self.reset = button("Reset", profiles.reset, tip="Forget this speaker, and start again.")
+        self.undo = button("Undo reset", profiles.undo_reset, "link")
         self.more = switch("Details", self._show_details)
-        self.words, self.heard = label(), label(style="muted")
+        self.words = label()
+        self.heard = label(style="muted")
         self.bar = progress_bar("Adaptation progress")
         self.bar.setToolTip(tooltip("It fills as new speech changes the adaptation less and less."))
-        self.plot, self.details = McdPlot(), Details()
-        self.more.setChecked(self._context.settings.details)
+        self.plot = McdPlot()
+        self.details = AdaptationDetails()
+        self.more.setChecked(self._settings.current.details)
         self.details.setHidden(True)
         self.undo.setHidden(True)
-        tools = row(self.speaker, self.manage, self.freeze, self.reset, self.more, gap=6)
+        tools = row(self.profile, self.manage, self.freeze, self.reset, self.more, gap=6)
         pictures = row(self.plot, self.details, gap=14, grow=self.plot)
         parts = (
             row(label("Adaptation", "heading"), STRETCH, tools),
@@ -67,36 +71,41 @@ class AdaptationPanel(Card):
         )
         self.fill(column(*parts, gap=10, grow=pictures), "Adaptation")
         self.details.setVisible(self.more.isChecked())
-        speakers.changed.connect(self._show_speakers)
-        speakers.restarted.connect(self._restart)
-        transport.changed.connect(self._show_speakers)
+        profiles.changed.connect(self._show_profiles)
+        profiles.restarted.connect(self._restart)
+        sessions.changed.connect(self._show_profiles)
 
     def _show_details(self, on: bool) -> None:
         self.details.setVisible(on)
-        self._context.remember(details=on)
+        self._settings.change(details=on)
 
     def _restart(self) -> None:
         self._shown = ()
         self.plot.clear()
 
-    def _show_speakers(self) -> None:
-        speakers, in_demo = self._speakers, self._transport.kind is Kind.DEMO
+    def _show_profiles(self) -> None:
+        profiles = self._profiles
+        in_demo = self._sessions.kind is SessionKind.DEMO
         if in_demo != self._in_demo:
             self._in_demo = in_demo
             self._restart()
-        offer(self.speaker, {name: name for name in speakers.names}, speakers.name)
-        self.freeze.setChecked(self._transport.frozen)
+        offer(self.profile, {name: name for name in profiles.names}, profiles.name)
+        self.freeze.setChecked(self._sessions.frozen)
         self.reset.setEnabled(not in_demo)
-        self.undo.setVisible(speakers.can_undo and not in_demo)
+        self.undo.setVisible(profiles.can_undo and not in_demo)
         self.refresh()
 
     def refresh(self) -> None:
-        live = self._transport.status if self._transport.kind in (Kind.LIVE, Kind.DEMO) else None
-        status = live.adaptation if live else self._speakers.status
+        live = (
+            self._sessions.status
+            if self._sessions.kind in (SessionKind.LIVE, SessionKind.DEMO)
+            else None
+        )
+        status = live.adaptation if live else self._profiles.status
         if not status:
             return
         whom = "the demo's speaker" if self._in_demo else "your voice"
-        words = "Frozen: not learning" if self._transport.frozen else in_words(status, whom)
+        words = "Frozen: not learning" if self._sessions.frozen else in_words(status, whom)
         if (words, status.speech_seconds, status.mcd_estimate) == self._shown:
             return
         self._shown = (words, status.speech_seconds, status.mcd_estimate)
@@ -108,19 +117,21 @@ class AdaptationPanel(Card):
         self.details.show_status(status)
 
     def new_profile(self) -> None:
-        if name := dialogs.ask_for_name(self, "New profile"):
-            self._speakers.create(name)
+        if name := questions.ask_for_name(self, "New profile"):
+            self._profiles.create(name)
 
     def rename_profile(self) -> None:
-        if name := dialogs.ask_for_name(self, "Rename the profile", self._speakers.name or ""):
-            self._speakers.rename(name)
+        if name := questions.ask_for_name(self, "Rename the profile", self._profiles.name or ""):
+            self._profiles.rename(name)
 
     def export_profile(self) -> None:
-        suggestion = Path(f"{self._speakers.name}{SUFFIX}")
-        if path := dialogs.ask_to_save(self, "Export the profile", suggestion, dialogs.PROFILES):
-            self._speakers.export(path)
+        suggestion = Path(f"{self._profiles.name}{SUFFIX}")
+        if path := questions.ask_to_save(
+            self, "Export the profile", suggestion, questions.PROFILES
+        ):
+            self._profiles.export(path)
 
     def delete_profile(self) -> None:
-        question = f"Delete the profile “{self._speakers.name}”? This cannot be undone."
-        if dialogs.confirm(self, "Delete", question):
-            self._speakers.delete()
+        question = f"Delete the profile “{self._profiles.name}”? This cannot be undone."
+        if questions.confirm(self, "Delete", question):
+            self._profiles.delete()

@@ -12,16 +12,17 @@ from PyQt6.QtWidgets import (
     QStyleOptionViewItem,
 )
 
-from livevc.ui import dialogs
-from livevc.ui.studio import Studio
-from livevc.ui.takes import Kind
+from livevc.ui.dialogs import questions
+from livevc.ui.state.app_state import AppState
+from livevc.ui.state.running_session import SessionKind
+from livevc.ui.state.session_manager import Request
 from livevc.ui.theme import colours
-from livevc.ui.transport import Request
 from livevc.ui.widgets import Card, button, column, font, label, page, row, tooltip
 from livevc.voice.voice import SUFFIX, About
 
 DESCRIPTION = Qt.ItemDataRole.AccessibleDescriptionRole
-PLAY_SIZE, PADDING = 28, 9
+PLAY_SIZE = 28
+PADDING = 9
 
 
 def _play_area(item: QRect) -> QRect:
@@ -36,7 +37,8 @@ class VoiceList(QListWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.playing, self.can_preview = "", True
+        self.playing = ""
+        self.can_preview = True
         self.setAccessibleName("Voices")
         self.setItemDelegate(VoiceRow(self))
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -68,7 +70,9 @@ class VoiceRow(QStyledItemDelegate):
         self, painter: QPainter | None, option: QStyleOptionViewItem, index: QModelIndex
     ) -> None:
         assert painter
-        theme, area, line = colours(), option.rect, option.fontMetrics.lineSpacing()
+        theme = colours()
+        area = option.rect
+        line = option.fontMetrics.lineSpacing()
         painter.save()
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         if option.state & QStyle.StateFlag.State_Selected:
@@ -93,7 +97,8 @@ class VoiceRow(QStyledItemDelegate):
         painter.restore()
 
     def _paint_play(self, painter: QPainter, area: QRectF, playing: bool) -> None:
-        theme, centre = colours(), area.center()
+        theme = colours()
+        centre = area.center()
         painter.setPen(QColor(theme.edge))
         painter.setBrush(QColor(theme.card))
         painter.drawEllipse(area)
@@ -110,9 +115,10 @@ def _credits(about: About) -> str:
 
 
 class VoicePanel(Card):
-    def __init__(self, studio: Studio) -> None:
+    def __init__(self, state: AppState) -> None:
         super().__init__()
-        self._library, self._transport = studio.library, studio.transport
+        self._library = state.library
+        self._sessions = state.sessions
         self.list = VoiceList()
         self.credits = page("Credits of the chosen voice", style="credits")
         self.credits.setFont(font(0.9))
@@ -133,7 +139,7 @@ class VoicePanel(Card):
         self.list.preview_asked.connect(self.preview)
         self._library.listed.connect(self._fill_list)
         self._library.chosen.connect(self._show_choice)
-        self._transport.changed.connect(self._show_previews)
+        self._sessions.changed.connect(self._show_previews)
 
     def _fill_list(self) -> None:
         self.list.blockSignals(True)
@@ -153,34 +159,34 @@ class VoicePanel(Card):
             self.list.setCurrentRow(list(library.voices).index(library.name))
 
     def _show_previews(self) -> None:
-        wanted = self._transport.wanted
-        self.list.can_preview = not wanted or wanted.kind is Kind.PREVIEW
+        wanted = self._sessions.wanted
+        self.list.can_preview = not wanted or wanted.kind is SessionKind.PREVIEW
         self.list.playing = wanted.name if wanted else ""
         if viewport := self.list.viewport():
             viewport.update()
 
     def preview(self, name: str) -> None:
         if name and name == self.list.playing:
-            self._transport.stop()
+            self._sessions.stop()
         elif name and self.list.can_preview:
-            self._transport.start(Request(Kind.PREVIEW, self._library.voices[name], name))
+            self._sessions.start(Request(SessionKind.PREVIEW, self._library.voices[name], name))
 
     def step(self, rows: int) -> None:
         if self.list.count():
             self.list.setCurrentRow((self.list.currentRow() + rows) % self.list.count())
 
     def open_files(self) -> None:
-        for path in dialogs.ask_to_open(self, "Open a voice", dialogs.VOICES):
+        for path in questions.ask_to_open(self, "Open a voice", questions.VOICES):
             self._library.install(path)
 
     def export(self) -> None:
         name = self._library.name
-        if path := dialogs.ask_to_save(
-            self, "Export the voice", Path(name + SUFFIX), dialogs.VOICES
+        if path := questions.ask_to_save(
+            self, "Export the voice", Path(name + SUFFIX), questions.VOICES
         ):
             self._library.export(name, path)
 
     def remove(self) -> None:
         name = self._library.name
-        if dialogs.confirm(self, "Remove", f"Remove the voice “{name}”? This cannot be undone."):
+        if questions.confirm(self, "Remove", f"Remove the voice “{name}”? This cannot be undone."):
             self._library.remove(name)

@@ -10,7 +10,9 @@ from PyQt6.QtCore import QObject, pyqtSignal
 
 from livevc.errors import LivevcError
 from livevc.stream.controls import Controls
-from livevc.ui.context import Context, Notice
+from livevc.ui.state.background_tasks import Tasks
+from livevc.ui.state.notices import Notice, Notices
+from livevc.ui.state.settings_store import SettingsStore
 from livevc.voice import catalogue
 from livevc.voice.damaged import is_damage, set_aside
 from livevc.voice.voice import Voice, read_voice
@@ -18,7 +20,9 @@ from livevc.voice.voice import Voice, read_voice
 
 def _read_all() -> tuple[dict[str, Voice], set[str], list[str]]:
     """The voices by name, the names of the user's own, and what is wrong with the others."""
-    voices, problems, installed = {}, [], catalogue.installed_voices()
+    voices = {}
+    problems = []
+    installed = catalogue.installed_voices()
     for name, path in catalogue.voice_files().items():
         try:
             voices[name] = read_voice(path)
@@ -35,7 +39,7 @@ def _read_all() -> tuple[dict[str, Voice], set[str], list[str]]:
     return voices, set(installed), problems
 
 
-def _essence(voice: Voice) -> tuple[object, ...]:
+def _identity(voice: Voice) -> tuple[object, ...]:
     """Tells voices apart whatever they are called. Those made on one base share its model."""
     return voice.fingerprint, voice.timbre.target_mean.tobytes(), replace(voice.about, name="")
 
@@ -44,21 +48,23 @@ def _install_file(path: Path, known: dict[str, Voice]) -> str:
     """Install a voice under a free name, unless it is here already, and return its name."""
     voice = read_voice(path)
     for name, other in known.items():
-        if _essence(other) == _essence(voice):
+        if _identity(other) == _identity(voice):
             return name
     taken = {name.casefold() for name in catalogue.voice_files()}
     names = (path.stem if number == 1 else f"{path.stem} {number}" for number in count(1))
     return catalogue.install_voice(voice, next(n for n in names if n.casefold() not in taken)).stem
 
 
-class Library(QObject):
+class VoiceLibrary(QObject):
     listed = pyqtSignal()
     chosen = pyqtSignal()
     controls_changed = pyqtSignal()
 
-    def __init__(self, context: Context) -> None:
+    def __init__(self, tasks: Tasks, notices: Notices, settings: SettingsStore) -> None:
         super().__init__()
-        self._context = context
+        self._tasks = tasks
+        self._notices = notices
+        self._settings = settings
         self.voices: dict[str, Voice] = {}
         self.installed: set[str] = set()
         self.name = ""
@@ -68,7 +74,7 @@ class Library(QObject):
         return self.voices.get(self.name)
 
     def controls_for(self, name: str) -> Controls:
-        return self._context.settings.controls.get(name, Controls())
+        return self._settings.current.controls.get(name, Controls())
 
     @property
     def controls(self) -> Controls:
@@ -76,12 +82,12 @@ class Library(QObject):
 
     def set_controls(self, **changes: Any) -> None:
         changed = {self.name: replace(self.controls, **changes)}
-        self._context.remember(controls=self._context.settings.controls | changed)
+        self._settings.change(controls=self._settings.current.controls | changed)
         self.controls_changed.emit()
 
     def choose(self, name: str) -> None:
         if name != self.name:
-            self._context.remember(voice=name)
+            self._settings.change(voice=name)
             self._select(name)
 
     def _select(self, name: str) -> None:
@@ -92,22 +98,20 @@ class Library(QObject):
     def reload(self, choose: str | None = None) -> None:
         """Read the voices again, and perhaps choose a new one."""
         if choose:
-            self._context.remember(voice=choose)
-        self._context.tasks.run(_read_all, self._list)
+            self._settings.change(voice=choose)
+        self._tasks.run(_read_all, self._list)
 
     def _list(self, found: tuple[dict[str, Voice], set[str], list[str]]) -> None:
         self.voices, self.installed, problems = found
         if not self.voices:
             problems.append("No voice can be used; open a voice file, or install livevc again.")
-        self._context.tell("voices", Notice(" ".join(problems)) if problems else None)
-        wanted = self._context.settings.voice
+        self._notices.show("voices", Notice(" ".join(problems)) if problems else None)
+        wanted = self._settings.current.voice
         self.listed.emit()
         self._select(wanted if wanted in self.voices else next(iter(self.voices), ""))
 
     def _change(self, work: Callable[[], str | None]) -> None:
-        self._context.tasks.run(
-            work, self.reload, lambda text: self._context.tell("voices", Notice(text))
-        )
+        self._tasks.run(work, self.reload, lambda text: self._notices.show("voices", Notice(text)))
 
     def install(self, path: Path) -> None:
         self._change(lambda: _install_file(path, self.voices))
@@ -116,7 +120,7 @@ class Library(QObject):
         self._change(lambda: catalogue.remove_voice(name))
 
     def export(self, name: str, path: Path) -> None:
-        self._context.tasks.run(
+        self._tasks.run(
             lambda: catalogue.export_voice(name, path, overwrite=True),
-            lambda _: self._context.tell("saved", Notice(f"Saved the voice as {path}.", "info")),
+            lambda _: self._notices.show("saved", Notice(f"Saved the voice as {path}.", "info")),
         )

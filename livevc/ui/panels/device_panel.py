@@ -4,7 +4,7 @@ from functools import partial
 
 from livevc.audio.devices import Device
 from livevc.audio.server import Direction
-from livevc.ui.studio import Studio
+from livevc.ui.state.app_state import AppState
 from livevc.ui.widgets import (
     STRETCH,
     Card,
@@ -29,44 +29,49 @@ VIRTUAL = "Speak into a microphone that Discord, OBS, Zoom or a game can choose.
 
 
 class DevicePanel(Card):
-    def __init__(self, studio: Studio) -> None:
+    def __init__(self, state: AppState) -> None:
         super().__init__()
-        self._settings, self._transport = studio.context.settings, studio.transport
-        self.rescan = button("Look again", partial(self._transport.list_devices, True), "link")
+        self._settings = state.settings
+        self._sessions = state.sessions
+        self.rescan = button("Look again", partial(self._sessions.list_devices, True), "link")
         self.meters = {"input": Meter("Microphone level"), "output": Meter("Output level")}
-        self.choosers, groups = {}, []
+        self.choosers = {}
+        groups = []
         for role, (title, _, tip) in ROLES.items():
             self.choosers[role] = box = chooser(title, partial(self._choose, role))
             box.setToolTip(tooltip(tip))
             meters = [self.meters[role]] if role in self.meters else []
             groups.append(column(label(title, "muted"), box, *meters, gap=3))
-        self.virtual = switch("Virtual microphone, for calls", studio.calls.switch, tip=VIRTUAL)
+        self.virtual = switch(
+            "Virtual microphone, for calls", state.virtual_mic.switch, tip=VIRTUAL
+        )
         groups.insert(2, column(self.virtual))
         self.advice = label(FEEDBACK, "muted", wrap=True)
         heading = row(label("Devices", "heading"), STRETCH, self.rescan)
         self.fill(column(heading, *groups, self.advice, gap=7), "Devices")
-        self._transport.devices_listed.connect(self._refresh)
-        self._transport.changed.connect(lambda: self.rescan.setEnabled(not self._transport.wanted))
+        self._sessions.devices_listed.connect(self._refresh)
+        self._sessions.changed.connect(lambda: self.rescan.setEnabled(not self._sessions.wanted))
 
     def _choose(self, role: str, device: str) -> None:
-        if device != getattr(self._settings, role):
-            self._transport.reroute(**{role: device})
+        if device != getattr(self._settings.current, role):
+            self._sessions.change_devices(**{role: device})
 
     def _refresh(self) -> None:
         playing: list[Device] = []
         for role, (_, direction, _) in ROLES.items():
-            devices, chosen = self._transport.devices[direction], getattr(self._settings, role)
+            devices = self._sessions.devices[direction]
+            chosen = getattr(self._settings.current, role)
             several = len({device.host_api for device in devices}) > 1
             choices = {"": "Nothing else" if role == "monitor" else _default(devices)}
             choices |= {each.label: each.label if several else each.name for each in devices}
             choices.setdefault(chosen, f"Not connected: {chosen}")
             offer(self.choosers[role], choices, chosen)
             if direction == "output" and (
-                not self._settings.virtual_mic if role == "output" else chosen
+                not self._settings.current.virtual_mic if role == "output" else chosen
             ):
                 playing += [each for each in devices if chosen in ("", each.label)][:1]
-        self.virtual.setChecked(self._settings.virtual_mic)
-        self.choosers["output"].setEnabled(not self._settings.virtual_mic)
+        self.virtual.setChecked(self._settings.current.virtual_mic)
+        self.choosers["output"].setEnabled(not self._settings.current.virtual_mic)
         self.advice.setVisible(any(device.may_feed_back for device in playing))
 
 
