@@ -3,6 +3,7 @@
 import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future
 from contextlib import AbstractContextManager, ExitStack, suppress
 from functools import cache
 from typing import TYPE_CHECKING, TypeAlias, TypeVar
@@ -27,6 +28,20 @@ def track(progress: Progress, stage: str, items: Sequence[Item]) -> Iterator[Ite
         progress(stage, index / len(items))
         yield item
     progress(stage, 1.0)
+
+
+def in_background(work: Callable[[], Result]) -> Future[Result]:
+    """For a call that may never return. An executor's thread would keep Python from exiting."""
+    outcome: Future[Result] = Future()
+
+    def run() -> None:
+        try:
+            outcome.set_result(work())
+        except BaseException as error:
+            outcome.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    return outcome
 
 
 @cache

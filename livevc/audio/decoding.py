@@ -126,7 +126,7 @@ class Decoder:
                     position = packet.pos or position
                     yield packet
                 return
-            except (av.InvalidDataError, av.error.PatchWelcomeError):
+            except (av.InvalidDataError, av.error.PatchWelcomeError, NoSoundError):
                 pass
             finally:
                 if container is not self._container:

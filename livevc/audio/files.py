@@ -1,9 +1,8 @@
 """Reading and writing audio files, through PyAV."""
 
 import stat
-import threading
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future
+from concurrent.futures import wait
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -18,6 +17,7 @@ from livevc.audio.downmix import Downmix
 from livevc.audio.listing import Listing, list_folder
 from livevc.audio.pcm import BIG_ENDIAN_WAV, Pcm, decode_pcm, read_wav_header
 from livevc.errors import LivevcError
+from livevc.progress import in_background
 from livevc.storage import atomic_write
 
 Result = TypeVar("Result")
@@ -42,18 +42,9 @@ SIGNAL_POLL_SECONDS = 0.2
 
 def _interruptibly(work: Callable[[], Result]) -> Result:
     """Python hears no signal while FFmpeg waits, as for a playlist, so FFmpeg gets a thread."""
-    outcome: Future[Result] = Future()
-
-    def run() -> None:
-        try:
-            outcome.set_result(work())
-        except BaseException as error:
-            outcome.set_exception(error)
-
-    thread = threading.Thread(target=run, name="livevc decoding", daemon=True)
-    thread.start()
-    while thread.is_alive():
-        thread.join(SIGNAL_POLL_SECONDS)  # on Windows, Ctrl-C does not end a wait
+    outcome = in_background(work)
+    while not outcome.done():
+        wait([outcome], SIGNAL_POLL_SECONDS)  # on Windows, Ctrl-C does not end a wait
     return outcome.result()
 
 

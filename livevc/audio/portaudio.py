@@ -6,7 +6,7 @@ import shutil
 import tempfile
 import threading
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future, wait
+from concurrent.futures import wait
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
@@ -14,6 +14,7 @@ from types import ModuleType
 from typing import Any
 
 from livevc.errors import LivevcError
+from livevc.progress import in_background
 
 STARTING_SECONDS = 5.0
 CLOSING_SECONDS = 2.0
@@ -125,15 +126,7 @@ def open_stream(kind: str, callback: int, userdata: int, **settings: Any) -> Any
 
 def _finishes_within(seconds: float, call: Callable[[], object]) -> bool:
     """Whether `call` returned in time. It raises as `call` does, and replaces a hung PortAudio."""
-    outcome: Future[object] = Future()
-
-    def attempt() -> None:
-        try:
-            outcome.set_result(call())
-        except Exception as error:
-            outcome.set_exception(error)
-
-    threading.Thread(target=attempt, daemon=True).start()
+    outcome = in_background(call)
     if wait([outcome], seconds).done:
         outcome.result()
         return True
