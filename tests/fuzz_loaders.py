@@ -22,10 +22,12 @@ os.environ["NUMBA_CACHE_DIR"] = str(Path(tempfile.gettempdir()) / "livevc-fuzz-k
 import atheris
 import numpy as np
 
-import livevc.mapping.models  # before the rest, as numba cannot compile instrumented kernels
+import livevc.mapping.estimates  # before the rest, as numba cannot compile instrumented kernels
+import livevc.mapping.hmm
+import livevc.mapping.pairing
 
 with atheris.instrument_imports(include=["livevc"], enable_loader_override=False):
-    import livevc.mapping.arrays
+    import livevc.mapping.models
     import livevc.voice.profile
 
 import livevc

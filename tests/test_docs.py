@@ -15,7 +15,7 @@ import pytest
 from livevc.audio.files import write_audio
 from livevc.cli.arguments import build_parser
 from livevc.cli.main import main
-from livevc.evaluation import many_to_one
+from livevc.evaluation.many_to_one import experiment as many_to_one
 from livevc.mapping import BACKWARD_DELTA, with_dynamics
 from tests.sound_servers import running
 

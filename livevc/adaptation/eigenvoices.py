@@ -32,9 +32,9 @@ class Eigenvoices:
     def solve(self, objective: MeanObjective, tau: float) -> np.ndarray:
         """The best source means."""
         basis = self.basis.reshape(len(self.basis), -1)
-        normal = multiply(objective.stiffness, self.basis).reshape(basis.shape) @ basis.T
-        pulls = basis @ (objective.pulls - multiply(objective.stiffness, self.average)).ravel()
-        weights = np.linalg.solve(normal + max(tau, 1e-6) * np.eye(len(basis)), pulls)
+        normal = multiply(objective.quadratic, self.basis).reshape(basis.shape) @ basis.T
+        linear = basis @ (objective.linear - multiply(objective.quadratic, self.average)).ravel()
+        weights = np.linalg.solve(normal + max(tau, 1e-6) * np.eye(len(basis)), linear)
         return self.average + np.tensordot(weights, self.basis, 1)
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from livevc.adaptation.eigenvoices import Eigenvoices, select_speakers
 from livevc.adaptation.method import Method
 from livevc.adaptation.solver import cmllr_problem, mllr_problem, solve_transform
-from livevc.adaptation.statistics import Evidence, MeanObjective, Statistics
+from livevc.adaptation.statistics import GmmStatistics, MeanObjective, Statistics
 from livevc.adaptation.transforms import Prior, apply, element_units, free_blocks, identity, inverse
 from livevc.adaptation.tree import Node, grow_tree
 from livevc.errors import LivevcError
@@ -108,7 +108,7 @@ class AdaptableGmm:
         posteriors = checks.frames("posteriors", posteriors, len(self.gmm.weights), len(frames))
         return Statistics.of(frames, posteriors, self.size * self.method.is_constrained)
 
-    def evidence(self, statistics: Sequence[Statistics]) -> list[Evidence]:
+    def with_gmms(self, statistics: Sequence[Statistics]) -> list[GmmStatistics]:
         columns = 1 + self.size * self.method.is_constrained
         gmms = {
             (len(gmm.weights), 1 + gmm.means.shape[1], columns): gmm
@@ -116,7 +116,7 @@ class AdaptableGmm:
         }
         if any(each.sums.shape not in gmms for each in statistics):
             raise LivevcError("These statistics are another model's; gather them with this one.")
-        return [Evidence(each, gmms[each.sums.shape], self.size) for each in statistics]
+        return [GmmStatistics(each, gmms[each.sums.shape], self.size) for each in statistics]
 
     def solve(self, statistics: Sequence[Statistics], start: "Adapted | None" = None) -> "Adapted":
         """The M-step. Supervised and unsupervised statistics may be given together.
@@ -133,35 +133,35 @@ class AdaptableGmm:
 
     def _solve(self, statistics: Sequence[Statistics], start: "Adapted | None") -> "Adapted":
         method = self.method
-        evidence = self.evidence(statistics)
+        parts = self.with_gmms(statistics)
         counts = np.sum([each.counts for each in statistics], axis=0)
         if method.name == "none" or counts.sum() < (1e-6 if method.has_prior else LEAST_FRAMES):
             return self.unadapted
         if method.name == "selection":
-            return Adapted(self, select_speakers(self.speakers, MeanObjective.of(evidence)))
+            return Adapted(self, select_speakers(self.speakers, MeanObjective.of(parts)))
         if not method.is_linear:
-            return Adapted(self, self._eigenvoices.solve(MeanObjective.of(evidence), method.tau))
+            return Adapted(self, self._eigenvoices.solve(MeanObjective.of(parts), method.tau))
         known = start.transforms if start else {}
         min_occupancy = max(method.min_occupancy or 0, LEAST_FRAMES)
         transforms = {}
         for node, served in self._tree.classes(counts, min_occupancy):
             earlier = known[node.number][1] if node.number in known else None
-            transforms[node.number] = served, self._solve_node(evidence, node, earlier)
+            transforms[node.number] = served, self._solve_node(parts, node, earlier)
         return self._with_transforms(transforms)
 
     def _solve_node(
-        self, evidence: Sequence[Evidence], node: Node, earlier: np.ndarray | None
+        self, parts: Sequence[GmmStatistics], node: Node, earlier: np.ndarray | None
     ) -> np.ndarray:
         if self.method.is_constrained:
-            problem = cmllr_problem(evidence, node.mixtures)
+            problem = cmllr_problem(parts, node.mixtures)
         else:
-            problem = mllr_problem(evidence, node.mixtures, node.mean_squares)
+            problem = mllr_problem(parts, node.mixtures, node.mean_squares)
         start = self.prior.centre if earlier is None else earlier
         sweeps = FIRST_SWEEPS if earlier is None else LATER_SWEEPS
         transform = solve_transform(problem, self._blocks, self.prior, start, sweeps)
         if self.method.has_prior:
             return transform
-        # Without a prior, a few frames that are all alike can pull every mean to one point.
+        # Without a prior, a few frames that are all alike can move every mean to one point.
         condition = np.linalg.cond((transform / self._element_units)[:, 1:])
         return self.prior.centre if condition > WORST_CONDITION else transform
 

@@ -23,21 +23,21 @@ def _canonical_means(
     precisions = dense(joint.precisions)
     counts = np.array([each.counts for each in moments])[..., None, None]
     of_source = np.ascontiguousarray(precisions[:, :size, :size])
-    normal, pulls = np.zeros(precisions.shape), np.zeros(joint.means.shape)
+    normal, linear = np.zeros(precisions.shape), np.zeros(joint.means.shape)
     for each, count, transform in zip(moments, counts, transforms, strict=True):
         matrix = np.ascontiguousarray(transform[:, 1:])
         offsets = np.r_[transform[:, 0], np.zeros(size)]
         normal[:, :size, :size] += count * (matrix.T @ of_source @ matrix)
         normal[:, size:, :size] += count * matrix
-        pull = multiply(joint.precisions, each.sums - each.counts[:, None] * offsets)
-        pulls += np.hstack([pull[:, :size] @ matrix, pull[:, size:]])
+        own_linear = multiply(joint.precisions, each.sums - each.counts[:, None] * offsets)
+        linear += np.hstack([own_linear[:, :size] @ matrix, own_linear[:, size:]])
     normal[:, size:, :size] = precisions[:, size:, :size] @ normal[:, size:, :size]
     normal[:, :size, size:] = normal[:, size:, :size].swapaxes(1, 2)
     normal[:, size:, size:] = counts.sum(axis=0) * precisions[:, size:, size:]
     # A mixture that nobody used stays where it is.
     anchor = 1e-6 * precisions.diagonal(axis1=1, axis2=2).mean()
     normal += anchor * np.eye(2 * size)
-    return np.linalg.solve(normal, (pulls + anchor * joint.means)[..., None])[..., 0]
+    return np.linalg.solve(normal, (linear + anchor * joint.means)[..., None])[..., 0]
 
 
 def _mllr_step(
@@ -46,7 +46,8 @@ def _mllr_step(
     transforms: Sequence[np.ndarray],
     floor: np.ndarray,
 ) -> tuple[Gmm, list[np.ndarray]]:
-    moments, better = [], []
+    moments = []
+    better = []
     for frames, transform in zip(speakers, transforms, strict=True):
         adapted = model.transformed(transform)
         moments.append(adapted.joint.moments(frames))
@@ -66,7 +67,8 @@ def _cmllr_step(
     transforms: Sequence[np.ndarray],
     floor: np.ndarray,
 ) -> tuple[Gmm, list[np.ndarray]]:
-    normalised, better = [], []
+    normalised = []
+    better = []
     for frames, transform in zip(speakers, transforms, strict=True):
         adapted = model.transformed(transform)
         statistics = model.statistics(frames, adapted.posteriors(frames)[0])

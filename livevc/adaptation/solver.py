@@ -1,6 +1,6 @@
 """The one solver for MLLR, CMLLR and their MAP forms (Hayashida et al., sections 4 and 5).
 
-With precisions P, squares S and pulls R, all four maximise
+With precisions P, squares S and linear terms R, all four maximise
 
     tr(W' R) - sum_m tr(P[m] W S[m] W') / 2 + count log|A| + log prior(W).
 
@@ -17,7 +17,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from livevc.adaptation.statistics import Evidence, MeanObjective, extended
+from livevc.adaptation.statistics import GmmStatistics, MeanObjective, extended
 from livevc.adaptation.transforms import Prior
 from livevc.mapping.gmm import dense, from_groups, multiply
 
@@ -26,16 +26,16 @@ from livevc.mapping.gmm import dense, from_groups, multiply
 class Problem:
     precisions: np.ndarray  # (terms, groups, members, members)
     squares: Callable[[np.ndarray], np.ndarray]  # from columns to (terms, columns, columns)
-    pulls: np.ndarray  # (size, 1 + size)
+    linear: np.ndarray  # (size, 1 + size)
     count: float
 
 
 def mllr_problem(
-    evidence: Sequence[Evidence], mixtures: np.ndarray, cache: dict[bytes, np.ndarray]
+    parts: Sequence[GmmStatistics], mixtures: np.ndarray, cache: dict[bytes, np.ndarray]
 ) -> Problem:
     """For the transform of these mixtures' means. `cache` keeps their squares for the next time."""
-    objective = MeanObjective.of(evidence)
-    means = extended(evidence[0].gmm.means[mixtures, : evidence[0].size].astype(np.float64))
+    objective = MeanObjective.of(parts)
+    means = extended(parts[0].gmm.means[mixtures, : parts[0].size].astype(np.float64))
 
     def squares(columns: np.ndarray) -> np.ndarray:
         key = columns.tobytes()
@@ -44,26 +44,26 @@ def mllr_problem(
             cache[key] = np.einsum("mi,mj->mij", chosen, chosen)
         return cache[key]
 
-    return Problem(objective.stiffness[mixtures], squares, objective.pulls[mixtures].T @ means, 0)
+    return Problem(objective.quadratic[mixtures], squares, objective.linear[mixtures].T @ means, 0)
 
 
-def cmllr_problem(evidence: Sequence[Evidence], mixtures: np.ndarray) -> Problem:
+def cmllr_problem(parts: Sequence[GmmStatistics], mixtures: np.ndarray) -> Problem:
     """For the transform of the features, as these mixtures see them."""
-    size = evidence[0].size
-    pulls = np.zeros((size, 1 + size))
+    size = parts[0].size
+    linear = np.zeros((size, 1 + size))
     squares = []
-    for part in evidence:
+    for part in parts:
         sums, precisions = part.statistics.sums[mixtures], part.gmm.precisions[mixtures]
-        pulls += multiply(precisions, part.gmm.means[mixtures])[:, :size].T @ sums[:, 0]
+        linear += multiply(precisions, part.gmm.means[mixtures])[:, :size].T @ sums[:, 0]
         if sums.shape[1] > 1 + size:
             cross = dense(precisions)[:, :size, size:]
-            pulls -= np.tensordot(cross, sums[:, 1 + size :], ([0, 2], [0, 1]))
+            linear -= np.tensordot(cross, sums[:, 1 + size :], ([0, 2], [0, 1]))
         squares.append(sums[:, : 1 + size])
     stacked = np.concatenate(squares)
     return Problem(
-        np.concatenate([part.precisions[mixtures] for part in evidence]),
+        np.concatenate([part.precisions[mixtures] for part in parts]),
         lambda columns: stacked.take(columns, axis=1).take(columns, axis=2),
-        pulls,
+        linear,
         float(stacked[:, 0, 0].sum()),
     )
 
@@ -78,7 +78,7 @@ def solve_transform(
     """The best W with these free `blocks`, or one `sweeps` passes over the rows from `start`."""
     size = len(start)
     diagonals = from_groups(problem.precisions.diagonal(axis1=2, axis2=3))
-    pulls = problem.pulls + prior.precisions * prior.centre
+    linear = problem.linear + prior.precisions * prior.centre
     transform = start.astype(np.float64)
     coupled = problem.precisions.shape[-1] > 1
     rows = []
@@ -89,7 +89,7 @@ def solve_transform(
         if coupled or problem.count:
             rows += [(columns, each) for each in np.linalg.inv(normals)]
         else:
-            solved = np.linalg.solve(normals, pulls[block, columns, None])
+            solved = np.linalg.solve(normals, linear[block, columns, None])
             transform[block, columns] = solved[..., 0]
     if not rows:
         return transform
@@ -100,10 +100,10 @@ def solve_transform(
     for _ in range(sweeps):
         inverse = np.linalg.inv(transform[:, 1:]) if problem.count else np.zeros(0)
         for row, (columns, covariance) in enumerate(rows):
-            pull = pulls[row]
+            own_linear = linear[row]
             if coupled:
-                pull = pull - (others[row] @ transform).ravel() @ squares
-            best = covariance @ pull[columns]
+                own_linear = own_linear - (others[row] @ transform).ravel() @ squares
+            best = covariance @ own_linear[columns]
             old = transform[row, 1:].copy()
             if problem.count:
                 cofactors = np.concatenate([[0], inverse[:, row]])[columns]

@@ -55,7 +55,7 @@ class Statistics:
 
 
 @dataclass(frozen=True)
-class Evidence:
+class GmmStatistics:
     """Statistics, and the GMM of their z: the source's marginal, or the joint one."""
 
     statistics: Statistics
@@ -71,22 +71,22 @@ class Evidence:
 
 @dataclass(frozen=True)
 class MeanObjective:
-    """EM's auxiliary function of the source means u: the sum of pulls' u - u' stiffness u / 2."""
+    """EM's auxiliary function of the source means u: the sum of linear' u - u' quadratic u / 2."""
 
-    stiffness: np.ndarray  # (mixtures, groups, members, members)
-    pulls: np.ndarray  # (mixtures, size)
+    quadratic: np.ndarray  # (mixtures, groups, members, members)
+    linear: np.ndarray  # (mixtures, size)
 
     @classmethod
-    def of(cls, evidence: Sequence[Evidence]) -> "MeanObjective":
-        stiffness, pulls = [], []
-        for part in evidence:
+    def of(cls, parts: Sequence[GmmStatistics]) -> "MeanObjective":
+        quadratic, linear = [], []
+        for part in parts:
             counts = part.statistics.counts
             residuals = part.statistics.sums[:, 1:, 0].copy()
             residuals[:, part.size :] -= counts[:, None] * part.gmm.means[:, part.size :]
-            stiffness.append(counts[:, None, None, None] * part.precisions)
-            pulls.append(multiply(part.gmm.precisions, residuals)[:, : part.size])
-        return cls(np.sum(stiffness, axis=0), np.sum(pulls, axis=0))
+            quadratic.append(counts[:, None, None, None] * part.precisions)
+            linear.append(multiply(part.gmm.precisions, residuals)[:, : part.size])
+        return cls(np.sum(quadratic, axis=0), np.sum(linear, axis=0))
 
     def __call__(self, means: np.ndarray) -> np.ndarray:
         """Its value, up to a constant, for means of shape (..., mixtures, size)."""
-        return np.sum(means * (self.pulls - multiply(self.stiffness, means) / 2), axis=(-2, -1))
+        return np.sum(means * (self.linear - multiply(self.quadratic, means) / 2), axis=(-2, -1))

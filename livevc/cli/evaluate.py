@@ -2,10 +2,10 @@
 
 import json
 from argparse import Namespace
-from importlib import import_module
 
 from livevc.cli.options import announcing_compilation, needing_extra
 from livevc.cli.terminal import progress_bar
+from livevc.evaluation.experiments import load_experiment
 from livevc.evaluation.results import PLOT, RESULTS
 from livevc.storage import check_writable
 
@@ -35,7 +35,7 @@ def run(arguments: Namespace) -> None:
     for name in (RESULTS, PLOT):
         check_writable(arguments.out / name, arguments.overwrite)
     with needing_extra("train"), announcing_compilation(), progress_bar() as progress:
-        experiment = import_module(f"livevc.evaluation.{arguments.experiment.replace('-', '_')}")
+        experiment = load_experiment(arguments.experiment)
         results = experiment.run(arguments.corpus, arguments.out, arguments.jobs, progress)
     for result in results:
         print(f"{result.method:20} {result.condition:24} {result.value:8.3f}")

@@ -7,7 +7,6 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from livevc.mapping.arrays import from_arrays
     from livevc.mapping.banded import most_likely_trajectory
     from livevc.mapping.models import (
         MODELS,
@@ -18,6 +17,7 @@ if TYPE_CHECKING:
         StaticGmm,
         TrajectoryGmm,
         TrajectoryHmm,
+        from_arrays,
     )
     from livevc.mapping.trajectory import train_regression
     from livevc.mapping.windows import BACKWARD_DELTA, DELTA, DELTA_DELTA, with_dynamics
@@ -40,7 +40,7 @@ __all__ = [
     "with_dynamics",
 ]
 # They load on first use, so that reading a voice's GMM does not wait for numba.
-_HOMES = ("windows", "banded", "trajectory", "models", "arrays")
+_HOMES = ("windows", "banded", "trajectory", "models")
 
 
 def __getattr__(name: str) -> Any:

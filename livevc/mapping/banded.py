@@ -1,6 +1,6 @@
 """The normal distribution of a whole trajectory, in time and memory linear in its length.
 
-Each frame gives a precision P[t] and a pull h[t], its precision times its mean, for (W c)[t]:
+Each frame gives a precision P[t] and a weighted mean h[t], its mean times P[t], for (W c)[t]:
 
     R = W' P W      r = W' h      p(c) = N(c; R^-1 r, R^-1)
 
@@ -178,13 +178,13 @@ class Score(NamedTuple):
     span: slice
     log_likelihood: float
     precisions: np.ndarray  # (span, entries * lanes)
-    pulls: np.ndarray  # (span, rows * lanes)
+    weighted_means: np.ndarray  # (span, rows * lanes)
 
 
 class Trajectory:
     """p(c), for statics of `shape`, (frames, channels * lanes).
 
-    `precisions` and `pulls` give a span of frames, as (span, entries * lanes) and
+    `precisions` and `weighted_means` give a span of frames, as (span, entries * lanes) and
     (span, rows * lanes), so only the band and the mean are held for the whole sequence.
     """
 
@@ -193,7 +193,7 @@ class Trajectory:
         pattern: Pattern,
         shape: tuple[int, ...],
         precisions: Callable[[slice], np.ndarray],
-        pulls: Callable[[slice], np.ndarray],
+        weighted_means: Callable[[slice], np.ndarray],
     ) -> None:
         frames = shape[0]
         matrix = pattern.matrix
@@ -208,7 +208,7 @@ class Trajectory:
             _project(
                 pattern.terms, pattern.weights, entries, span.start, frames, self._factor, True
             )
-            matrix.add_transposed(self._in_lanes(pulls(span)), span, self._mean)
+            matrix.add_transposed(self._in_lanes(weighted_means(span)), span, self._mean)
         _factor(self._factor)
         _solve(self._factor, self._mean.reshape(-1, lanes))
 

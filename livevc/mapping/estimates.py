@@ -16,10 +16,10 @@ from functools import partial
 import numpy as np
 
 from livevc.mapping.banded import Trajectory, diagonal_pattern
-from livevc.mapping.blending import Blend
 from livevc.mapping.gmm import Gmm, multiply, to_groups
 from livevc.mapping.regression import Regression
 from livevc.mapping.scaling import Scaling, restore_regression
+from livevc.mapping.sparse_posteriors import SparsePosteriors
 from livevc.mapping.states import Mixtures
 from livevc.mapping.windows import Windows, frozen
 
@@ -63,24 +63,28 @@ class Fitted:
         even = replace(self.regression, precisions=np.ones_like(self.regression.precisions))
         return even.predict(features, self.states.posteriors(features, None))[0]
 
-    def _mean(self, blend: Blend) -> np.ndarray:
+    def _mean(self, weighting: SparsePosteriors) -> np.ndarray:
         pattern = diagonal_pattern(frozen(self.windows))
-        shape = (len(blend.features), self.target_size)
-        precisions, pulls = (partial(blend.mix, table) for table in self.regression.tables)
-        return Trajectory(pattern, shape, precisions, pulls).mean
+        shape = (len(weighting.features), self.target_size)
+        precisions, weighted_means = (
+            partial(weighting.mix, table) for table in self.regression.tables
+        )
+        return Trajectory(pattern, shape, precisions, weighted_means).mean
 
     def trajectory(
         self, features: np.ndarray, phones: np.ndarray | None, estimate: str, draws: int, seed: int
     ) -> np.ndarray:
         if estimate == "map":
-            return self._mean(self.states.blend(features, phones))
+            return self._mean(self.states.sparse_posteriors(features, phones))
         if estimate == "viterbi":
-            return self._mean(Blend.along(features, self.states.best_path(features, phones)))
+            return self._mean(
+                SparsePosteriors.along(features, self.states.best_path(features, phones))
+            )
         # Each frame's chances fall one in each of `draws` equal slices, which steadies the mean.
         random = np.random.default_rng(seed)
         slices = random.permuted(np.tile(np.arange(draws)[:, None], len(features)), axis=0)
         chances = (slices + random.random(slices.shape)) / draws
         total = np.zeros((len(features), self.target_size))
         for path in self.states.draw_paths(features, phones, chances):
-            total += self._mean(Blend.along(features, path))
+            total += self._mean(SparsePosteriors.along(features, path))
         return total / draws

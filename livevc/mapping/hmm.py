@@ -13,8 +13,8 @@ from functools import cached_property
 
 import numpy as np
 
-from livevc.mapping.blending import Blend
 from livevc.mapping.gmm import Gmm, estimate, to_groups, variance_floor
+from livevc.mapping.sparse_posteriors import SparsePosteriors
 from livevc.mapping.states import Mixtures
 from livevc.native import kernel
 
@@ -109,7 +109,8 @@ class PhoneHmm(Mixtures):
         paths: Sequence[np.ndarray],
         groups: int,
     ) -> "PhoneHmm":
-        frames, states = np.vstack(sequences), np.concatenate(paths)
+        frames = np.vstack(sequences)
+        states = np.concatenate(paths)
         size = STATES * len(names)
         members = frames.shape[1] // groups
         means = np.tile(frames.mean(axis=0, dtype=np.float64), (size, 1))
@@ -162,8 +163,8 @@ class PhoneHmm(Mixtures):
         shares *= _priors(self.transitions.T, emissions[::-1])[::-1]
         return (shares / shares.sum(axis=1, keepdims=True)).astype(np.float32)
 
-    def blend(self, frames: np.ndarray, phones: np.ndarray | None) -> Blend:
-        return Blend.of(frames, self.posteriors(frames, phones))
+    def sparse_posteriors(self, frames: np.ndarray, phones: np.ndarray | None) -> SparsePosteriors:
+        return SparsePosteriors.of(frames, self.posteriors(frames, phones))
 
     def draw_paths(
         self, frames: np.ndarray, phones: np.ndarray | None, chances: np.ndarray

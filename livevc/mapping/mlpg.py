@@ -51,8 +51,8 @@ def _eliminate(
         gains[index] = gain
         offsets[index] = state.best[index] - gain * (state.best[index] + delta)
         state.precision[index] = precisions[index] + gain * r
-        pull = precisions[index] * means[index] + gain * r * (state.best[index] + delta)
-        state.best[index] = pull / state.precision[index]
+        weighted_mean = precisions[index] * means[index] + gain * r * (state.best[index] + delta)
+        state.best[index] = weighted_mean / state.precision[index]
 
 
 @kernel

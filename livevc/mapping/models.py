@@ -1,17 +1,19 @@
-"""The six models of the trajectory paper."""
+"""The six models of the trajectory paper, and how a stored one comes back."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from livevc.errors import LivevcError
 from livevc.mapping import checks
+from livevc.mapping.base import DynamicMapper, Labels, Mapper, Phones, Sequences, TrajectoryMapper
 from livevc.mapping.estimates import Fitted
 from livevc.mapping.gmm import initial_gmm
 from livevc.mapping.hmm import STATES, PhoneHmm
-from livevc.mapping.mapper import DynamicMapper, Labels, Mapper, Phones, Sequences, TrajectoryMapper
+from livevc.mapping.serialisation import read_header, unpack
 from livevc.mapping.states import Mixtures
-from livevc.mapping.windows import STATIC, Windows
+from livevc.mapping.windows import STATIC, Windows, frozen
 
 FRAMES_FOR_A_MIXTURE = 10
 
@@ -87,9 +89,8 @@ class DynamicHmm(DynamicMapper):
         labels = [each for each in phones if each is not None]
         if not labels:
             raise LivevcError("An HMM trains from phone labels; pass labels, or use a GMM.")
-        _need_frames(
-            frames, STATES * len(np.unique(np.concatenate(labels))), "states", "fewer phones"
-        )
+        states = STATES * len(np.unique(np.concatenate(labels)))
+        _need_frames(frames, states, "states", "fewer phones")
         return PhoneHmm.initial(frames, labels, groups)
 
 
@@ -112,3 +113,17 @@ MODELS: dict[str, type[Mapper]] = {
     model.name: model
     for model in (StaticGmm, CompleteGmm, DynamicGmm, DynamicHmm, TrajectoryGmm, TrajectoryHmm)
 }
+
+
+def from_arrays(arrays: Mapping[str, np.ndarray]) -> Mapper:
+    """The fitted model whose `to_arrays` gave these."""
+    try:
+        header = read_header(arrays)
+        model = MODELS[header["model"]](**header["settings"])
+        model.check_settings()
+        model.windows = frozen(model.windows)
+        model.fitted_ = unpack(arrays, model.kind, model.windows)
+    except (ValueError, LookupError, TypeError, OverflowError, RecursionError) as error:
+        reason = f"it lacks {error}" if isinstance(error, KeyError) else str(error).rstrip(".")
+        raise LivevcError(f"The mapping model is damaged ({reason}); train it again.") from error
+    return model

@@ -5,8 +5,8 @@ covariance Cyy - slopes Cxy. With the posteriors g, a frame's precision and weig
 
     P = sum_m g[m] precisions[m]      h = sum_m g[m] precisions[m] (offsets[m] + slopes[m] x)
 
-and its mean is h / P. `Rows.tables` lays out the terms of both sums, and `Blend.mix` takes them,
-for prediction, for MLPG and for trajectory training alike.
+and its mean is h / P. `Rows.tables` lays out the terms of both sums, and `SparsePosteriors.mix`
+takes them, for prediction, for MLPG and for trajectory training alike.
 """
 
 from dataclasses import dataclass
@@ -60,18 +60,20 @@ class Regression:
     def predict(self, frames: np.ndarray, posteriors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each frame's mean and precision of y, both (frames, target size)."""
         # It loads numba, which merely opening a voice must not.
-        from livevc.mapping.blending import Blend
+        from livevc.mapping.sparse_posteriors import SparsePosteriors
 
         tables = self.tables
         frames = checks.frames("frames", frames, self.source_size)
         posteriors = checks.posteriors("posteriors", posteriors, len(self.slopes), len(frames))
-        blend = Blend.of(frames, posteriors, BELOW_ROUNDING)
-        precisions, pulls = (blend.mix(table, slice(0, len(frames))) for table in tables)
-        return pulls / precisions, precisions
+        weighting = SparsePosteriors.of(frames, posteriors, BELOW_ROUNDING)
+        precisions, weighted_means = (
+            weighting.mix(table, slice(0, len(frames))) for table in tables
+        )
+        return weighted_means / precisions, precisions
 
 
 def to_table(values: np.ndarray) -> np.ndarray:
-    """(mixtures, groups, rows, terms) as `Blend` takes it: (mixtures, terms, rows * groups)."""
+    """(mixtures, groups, rows, terms) as `mix` takes it: (mixtures, terms, rows * groups)."""
     table = np.array(values.transpose(0, 3, 2, 1), np.float64, order="C")
     return table.reshape(len(values), values.shape[3], -1)
 

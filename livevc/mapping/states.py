@@ -11,8 +11,8 @@ from typing import Self
 
 import numpy as np
 
-from livevc.mapping.blending import Blend
 from livevc.mapping.gmm import Gmm, refine_gmm
+from livevc.mapping.sparse_posteriors import SparsePosteriors
 from livevc.mapping.windows import spans
 
 
@@ -35,10 +35,10 @@ class Mixtures:
         """(frames, mixtures)."""
         return self.gmm.posteriors(frames)[0]
 
-    def blend(self, frames: np.ndarray, phones: np.ndarray | None) -> Blend:
-        """The posteriors that matter."""
+    def sparse_posteriors(self, frames: np.ndarray, phones: np.ndarray | None) -> SparsePosteriors:
+        """The posteriors that matter, with the frames that they weight."""
         parts = (self.posteriors(frames[span], None) for span in spans(len(frames)))
-        return Blend.of_spans(frames, parts)
+        return SparsePosteriors.of_spans(frames, parts)
 
     def best_path(self, frames: np.ndarray, phones: np.ndarray | None) -> np.ndarray:
         """The most probable mixture sequence, (frames,)."""

@@ -18,29 +18,32 @@ import numpy as np
 
 from livevc.errors import LivevcError, missing_extra
 from livevc.mapping import checks
-from livevc.mapping.blending import Blend
 from livevc.mapping.gmm import Gmm, to_groups
 from livevc.mapping.likelihood import conditional_likelihood, joint_likelihood
 from livevc.mapping.regression import Regression, Rows
 from livevc.mapping.scaling import Scaling
+from livevc.mapping.sparse_posteriors import SparsePosteriors
 from livevc.mapping.windows import BACKWARD_DELTA, Windows, check_windows, doubles, spans
 from livevc.progress import Progress, quiet
 
-STEPS, PRIOR_FRAMES = 30, 100.0
+STEPS = 30
+PRIOR_FRAMES = 100.0
 STAGE = "Trajectory training"
 # Limits on the change in a log precision. Left free, a feature that never moves asks for infinity,
 # and the deltas gain so much weight that a frame depends on more look-ahead than a live stream has.
 LOOSE, TIGHT = 12.0, 0.6
 
 
-def _input_moments(blends: Sequence[Blend], mixtures: int, groups: int) -> np.ndarray:
+def _input_moments(
+    weightings: Sequence[SparsePosteriors], mixtures: int, groups: int
+) -> np.ndarray:
     """Each mixture's sum of [1, X] [1, X]', (mixtures, groups, terms, terms)."""
-    size = blends[0].features.shape[1]
+    size = weightings[0].features.shape[1]
     moments = np.zeros((mixtures, 1 + size // groups, groups + size))
-    for blend in blends:
-        for span in spans(len(blend.features)):
-            inputs = np.pad(blend.features[span], ((0, 0), (groups, 0)), constant_values=1)
-            blend.collect(moments, span, inputs)
+    for weighting in weightings:
+        for span in spans(len(weighting.features)):
+            inputs = np.pad(weighting.features[span], ((0, 0), (groups, 0)), constant_values=1)
+            weighting.collect(moments, span, inputs)
     return to_groups(moments, groups).swapaxes(1, 2)
 
 
@@ -58,13 +61,13 @@ class Coordinates:
     def about(
         cls,
         start: Rows,
-        blends: Sequence[Blend],
+        weightings: Sequence[SparsePosteriors],
         source_rows: int,
         prior_frames: float,
         precision_limit: float,
     ) -> "Coordinates":
         mixtures, groups, rows, terms = start.coefficients.shape
-        moments = _input_moments(blends, mixtures, groups)
+        moments = _input_moments(weightings, mixtures, groups)
         counts = moments[:, 0, 0, 0]
         # A few average frames keep the whitening of a rare mixture tame.
         average = moments.sum(axis=0) / counts.sum()
@@ -74,9 +77,8 @@ class Coordinates:
         free[:, :source_rows, :terms] = np.tri(source_rows, terms)
         curvatures = np.append(counts, counts.sum()) + prior_frames + 1
         scales = free / np.sqrt(curvatures)[:, None, None, None]
-        return cls(
-            start, np.linalg.inv(np.linalg.cholesky(moments)), scales, prior_frames, precision_limit
-        )
+        whitening = np.linalg.inv(np.linalg.cholesky(moments))
+        return cls(start, whitening, scales, prior_frames, precision_limit)
 
     def _changes(self, vector: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """V + V', and u + u' as a share of its limit, which it nears smoothly."""
@@ -116,14 +118,15 @@ def _checked_targets(
     return list(map(doubles, targets))
 
 
-def _checked_blends(
+def _checked_posteriors(
     start: Regression, features: Sequence[np.ndarray], posteriors: Sequence[np.ndarray]
-) -> list[Blend]:
+) -> list[SparsePosteriors]:
     checks.same_count("posteriors", posteriors, features)
-    return [
-        Blend.of(own, checks.posteriors(f"posteriors[{index}]", each, len(start.slopes), len(own)))
-        for index, (own, each) in enumerate(zip(features, posteriors, strict=True))
-    ]
+    weightings = []
+    for index, (frames, given) in enumerate(zip(features, posteriors, strict=True)):
+        checked = checks.posteriors(f"posteriors[{index}]", given, len(start.slopes), len(frames))
+        weightings.append(SparsePosteriors.of(frames, checked))
+    return weightings
 
 
 def _check_model(start: Regression, source: Gmm | None, windows: Windows) -> None:
@@ -176,17 +179,17 @@ def train_regression(
     target_size = start.offsets.shape[1] // len(windows)
     features = checks.sequences("features", features, start.source_size)
     targets = _checked_targets(targets, features, target_size)
-    blends = _checked_blends(start, features, posteriors)
+    weightings = _checked_posteriors(start, features, posteriors)
     # `Coordinates` has units of its own, so these only refuse markers.
     Scaling.of("features", features)
     Scaling.of("targets", targets)
     rows = Rows.of(start) if source is None else Rows.of(start).after(source)
     source_rows = 0 if source is None else start.slopes.shape[3]
     likelihood = conditional_likelihood if source is None else joint_likelihood
-    coordinates = Coordinates.about(rows, blends, source_rows, prior_frames, precision_limit)
+    coordinates = Coordinates.about(rows, weightings, source_rows, prior_frames, precision_limit)
 
     def score(rows: Rows) -> tuple[float, Rows]:
-        return likelihood(rows, blends, targets, windows)
+        return likelihood(rows, weightings, targets, windows)
 
     def regression(vector: np.ndarray) -> Regression:
         return Rows(*(each[:, :, source_rows:] for each in coordinates.rows(vector))).regression()

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from livevc.adaptation import fit_adaptable, fit_joint_gmm
-from livevc.adaptation.fitting import check_speaker_count
+from livevc.adaptation.training import check_speaker_count
 from livevc.constants import ANALYSIS_RATE, FEATURES, FRAME_RATE, MAPPED
 from livevc.errors import LivevcError
 from livevc.progress import Progress, in_parallel, quiet

@@ -9,7 +9,7 @@ import numpy as np
 
 import livevc.mapping as mapping
 from livevc.adaptation import AdaptableGmm, Adapted, Method
-from livevc.adaptation.fitting import check_speaker_count
+from livevc.adaptation.training import check_speaker_count
 from livevc.adaptation.transforms import Prior
 from livevc.constants import FEATURES, HIGH_BAND_HERTZ, MAPPED, MOST_MIXTURES, ORDER
 from livevc.mapping.gmm import Gmm

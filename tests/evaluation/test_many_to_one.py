@@ -8,7 +8,7 @@ import pytest
 
 from livevc import LivevcError
 from livevc.cli.main import main
-from livevc.evaluation import many_to_one, many_to_one_report
+from livevc.evaluation.many_to_one import experiment, report
 from livevc.progress import quiet
 
 
@@ -19,9 +19,9 @@ def rows(path):
 
 def test_the_experiment_ranks_methods_and_reports_only_what_ran(tiny_vcc, tmp_path, monkeypatch):
     """The new speaker has six sentences."""
-    monkeypatch.setattr(many_to_one, "MIXTURES", 8)
-    plot = Mock(wraps=many_to_one_report.write_results)
-    monkeypatch.setattr(many_to_one_report, "write_results", plot)
+    monkeypatch.setattr(experiment, "MIXTURES", 8)
+    plot = Mock(wraps=report.write_results)
+    monkeypatch.setattr(report, "write_results", plot)
     places = ["--corpus", str(tiny_vcc), "--out", str(tmp_path)]
     assert main(["evaluate", "many-to-one", *places, "--jobs", "1"]) == 0
     values = {
@@ -48,19 +48,19 @@ def test_the_experiment_ranks_methods_and_reports_only_what_ran(tiny_vcc, tmp_pa
     ("sentences", "counts"), [(1, [1]), (8, [1, 2, 4, 8]), (31, [1, 2, 4, 8, 16, 31])]
 )
 def test_a_curve_ends_at_the_last_sentence(sentences, counts):
-    assert many_to_one.counts_up_to(sentences) == counts
+    assert experiment.counts_up_to(sentences) == counts
 
 
 def test_a_new_speaker_is_never_trained_on(tiny_vcc, tmp_path):
     shutil.copytree(tiny_vcc, corpus := tmp_path / "vcc", symlinks=True)
     (corpus / "train/low").rename(corpus / "train/new")
     with pytest.raises(LivevcError, match="three speakers in train/ who are not in adapt/"):
-        many_to_one.run(corpus, tmp_path, 1, quiet)
+        experiment.run(corpus, tmp_path, 1, quiet)
 
 
 def test_the_bootstrap_interval_is_the_normal_one_for_normal_speakers():
     means = np.random.default_rng(0).normal(1, 1, 100)
-    mean, low, high = many_to_one_report.bootstrap([np.full(5, each) for each in means])
+    mean, low, high = report.bootstrap([np.full(5, each) for each in means])
     assert (low, mean, high) == pytest.approx(
         means.mean() + np.array([-1.96, 0, 1.96]) * means.std() / 10, abs=0.02
     )

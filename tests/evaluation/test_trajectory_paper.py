@@ -10,7 +10,12 @@ from scipy.signal import lfilter
 from livevc import LivevcError
 from livevc.audio.files import write_audio
 from livevc.cli.main import main
-from livevc.evaluation import inversion, noise, speaker, vocal_tract
+from livevc.evaluation.trajectory import (
+    inversion,
+    noise_compensation,
+    speaker_conversion,
+    vocal_tract,
+)
 from livevc.mapping import MODELS
 from livevc.progress import quiet
 
@@ -85,7 +90,7 @@ def digits(tmp_path):
 
 
 def test_speaker(arctic, tmp_path, monkeypatch):
-    monkeypatch.setitem(speaker.SETTINGS, "steps", 3)
+    monkeypatch.setitem(speaker_conversion.SETTINGS, "steps", 3)
     (arctic / "train/bdl/s1.lab").unlink()
     (arctic / "prompts.txt").write_text('( s1 "Ah, oh." )')
     table = evaluate("speaker", tmp_path / "out", "--corpus", arctic.parent)
@@ -101,7 +106,7 @@ def test_arctic_as_it_ships_is_split_as_in_the_paper(tmp_path):
             (folder := tmp_path / f"cmu_us_{name}_arctic" / kind).mkdir(parents=True)
             for number in range(700):
                 (folder / f"{number:03}.{kind}").touch()
-    train, development, test = speaker.find_sentences(tmp_path)
+    train, development, test = speaker_conversion.find_sentences(tmp_path)
     assert (len(train) + len(development), len(test)) == (593, 40)
     assert test[0].phones == tmp_path / "cmu_us_bdl_arctic/lab/660.lab"
 
@@ -135,20 +140,19 @@ def test_noise(digits, tmp_path):
 
 def test_noise_is_added_at_the_stated_level():
     random = np.random.default_rng(0)
-    assert noise.add_noise(
-        np.zeros(900), random.normal(size=500), 20, random
-    ).std() == pytest.approx(0.1)
+    noisy = noise_compensation.add_noise(np.zeros(900), random.normal(size=500), 20, random)
+    assert noisy.std() == pytest.approx(0.1)
 
 
 @pytest.mark.parametrize(
     ("experiment", "corpus_name", "removed", "message"),
     [
-        (speaker, "arctic", "train", "is not ARCTIC"),
-        (speaker, "arctic", "test/bdl/s0.lab", "no phone labels"),
+        (speaker_conversion, "arctic", "train", "is not ARCTIC"),
+        (speaker_conversion, "arctic", "test/bdl/s0.lab", "no phone labels"),
         (inversion, "coils", "s3.lab", "put s3.lab beside it"),
         (inversion, "coils", "s3.npy", "put s3.npy beside it"),
-        (noise, "digits", "noise", "lacks digits/ or noise/"),
-        (noise, "digits", "noise/hiss.wav", "add another"),
+        (noise_compensation, "digits", "noise", "lacks digits/ or noise/"),
+        (noise_compensation, "digits", "noise/hiss.wav", "add another"),
     ],
 )
 def test_a_missing_part_is_named(experiment, corpus_name, removed, message, request, tmp_path):

@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 from scipy.stats import multivariate_normal
 
 from livevc.mapping import BACKWARD_DELTA, DELTA, DELTA_DELTA, most_likely_trajectory, with_dynamics
-from livevc.mapping.blending import Blend
 from livevc.mapping.likelihood import conditional_likelihood, joint_likelihood
 from livevc.mapping.regression import Rows
+from livevc.mapping.sparse_posteriors import SparsePosteriors
 from livevc.mapping.trajectory import Coordinates
 from tests.mapping import dense
 
@@ -51,7 +51,7 @@ def cases(draw):
         path=path,
         features=features,
         random=random,
-        blends=[Blend.of(features, np.eye(MIXTURES)[path])],
+        weightings=[SparsePosteriors.of(features, np.eye(MIXTURES)[path])],
     )
 
 
@@ -70,7 +70,7 @@ def test_deltas_and_mlpg_match_dense_algebra(windows, frames, size, seed):
 def test_the_joint_likelihood_is_the_papers(case):
     normal = dense.joint_trajectory(case.source, case.regression, case.path, case.windows)
     rows = Rows.of(case.regression).after(case.source)
-    total, _ = joint_likelihood(rows, case.blends, [case.y], case.windows)
+    total, _ = joint_likelihood(rows, case.weightings, [case.y], case.windows)
     assert total == pytest.approx(
         multivariate_normal(*normal).logpdf(np.r_[case.x.flat, case.y.flat])
     )
@@ -81,7 +81,9 @@ def test_the_conditional_likelihood_is_the_joint_one_given_the_source(case):
     normal = dense.conditional_trajectory(
         case.source, case.regression, case.path, case.windows, case.x
     )
-    total, _ = conditional_likelihood(Rows.of(case.regression), case.blends, [case.y], case.windows)
+    total, _ = conditional_likelihood(
+        Rows.of(case.regression), case.weightings, [case.y], case.windows
+    )
     assert total == pytest.approx(multivariate_normal(*normal).logpdf(case.y.ravel()))
 
 
@@ -94,8 +96,8 @@ def test_soft_posteriors_weigh_as_the_live_regression_does(case):
         most_likely_trajectory(means, precisions, case.windows).ravel(),
         np.linalg.inv(matrix.T * precisions.ravel() @ matrix),
     )
-    blends = [Blend.of(case.features, posteriors)]
-    total, _ = conditional_likelihood(Rows.of(case.regression), blends, [case.y], case.windows)
+    weightings = [SparsePosteriors.of(case.features, posteriors)]
+    total, _ = conditional_likelihood(Rows.of(case.regression), weightings, [case.y], case.windows)
     assert total == pytest.approx(normal.logpdf(case.y.ravel()), rel=1e-5)
 
 
@@ -103,12 +105,14 @@ def test_soft_posteriors_weigh_as_the_live_regression_does(case):
 @given(cases())
 def test_the_gradient_matches_finite_differences(joint, case):
     posteriors = case.random.dirichlet(np.ones(MIXTURES), (2, len(case.x)))
-    blends = [Blend.of(case.features, each) for each in posteriors]
+    weightings = [SparsePosteriors.of(case.features, each) for each in posteriors]
     rows, likelihood, source_rows = Rows.of(case.regression), conditional_likelihood, 0
     if joint:
         rows, likelihood = rows.after(case.source), joint_likelihood
         source_rows = case.regression.slopes.shape[3]
-    score = partial(likelihood, blends=blends, targets=[case.y, -case.y], windows=case.windows)
+    score = partial(
+        likelihood, weightings=weightings, targets=[case.y, -case.y], windows=case.windows
+    )
     for changed in range(2):
         step = [
             case.random.normal(size=each.shape) * 1e-6 * (index == changed)
@@ -123,7 +127,7 @@ def test_the_gradient_matches_finite_differences(joint, case):
         )
 
     coordinates = Coordinates.about(
-        rows, blends, source_rows, prior_frames=3.0, precision_limit=0.05
+        rows, weightings, source_rows, prior_frames=3.0, precision_limit=0.05
     )
     vector, direction = case.random.normal(size=(2, coordinates.scales.size)) / 100
     up, down = (coordinates.loss(vector + sign * direction / 1e4, score)[0] for sign in (1, -1))

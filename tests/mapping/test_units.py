@@ -17,10 +17,10 @@ from livevc.mapping import (
     train_regression,
     with_dynamics,
 )
-from livevc.mapping.blending import Blend
 from livevc.mapping.dtw import align, distortion
 from livevc.mapping.gv import generate_with_gv, global_variance
 from livevc.mapping.mlpg import generate_with_lag
+from livevc.mapping.sparse_posteriors import SparsePosteriors
 from tests.extremes import assert_finite_or_refused, damages, units
 from tests.mapping.toy import error, pairs
 
@@ -144,7 +144,7 @@ def test_a_huge_value_to_map_is_named(name):
 
 def test_posteriors_that_are_not_numbers_never_reach_a_kernel():
     with pytest.raises(LivevcError):
-        Blend.of(np.zeros((2, 1)), np.array([[0.5, 0.5], [np.nan, np.nan]]))
+        SparsePosteriors.of(np.zeros((2, 1)), np.array([[0.5, 0.5], [np.nan, np.nan]]))
 
 
 @every_model

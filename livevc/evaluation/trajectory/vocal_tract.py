@@ -75,8 +75,10 @@ def _states(phones: list[tuple[str, float]]) -> tuple[np.ndarray, np.ndarray]:
 
 def _speak(job: tuple[Path, int, int]) -> None:
     recording, seed, syllables = job
-    lab, random = _vocal_tract_lab(), np.random.default_rng(seed)
-    phones, constants = _nonsense(random, syllables), lab.get_constants()
+    lab = _vocal_tract_lab()
+    constants = lab.get_constants()
+    random = np.random.default_rng(seed)
+    phones = _nonsense(random, syllables)
     tract, glottis = _states(phones)
     samples = lab.synth_block(tract, glottis, STRIDE * constants["n_samples_per_state"])
     samples = GAIN * resample(samples, constants["sr_audio"], ANALYSIS_RATE)

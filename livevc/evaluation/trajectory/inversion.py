@@ -11,9 +11,15 @@ from scipy.interpolate import make_interp_spline
 from livevc.audio.files import find_recordings
 from livevc.constants import ANALYSIS_RATE, ENERGY, FRAME_RATE
 from livevc.errors import LivevcError
-from livevc.evaluation import vocal_tract
-from livevc.evaluation.comparison import NONE, Pairs, Search, plot_bars, write_settings
 from livevc.evaluation.results import Result, write_results
+from livevc.evaluation.trajectory import vocal_tract
+from livevc.evaluation.trajectory.model_selection import (
+    NONE,
+    Pairs,
+    Search,
+    plot_bars,
+    write_settings,
+)
 from livevc.progress import Progress, in_parallel
 from livevc.training.parallel import read_sentence
 from livevc.training.phones import find_labels, frame_labels, read_labels
@@ -61,11 +67,10 @@ def _read_tracks(path: Path) -> np.ndarray:
 
 def _analyse(job: tuple[Path, Path]) -> Sentence:
     recording, labels = job
-    samples, tracks = read_sentence(recording), _read_tracks(recording.with_suffix(".npy"))
-    seconds, sounds = (
-        len(samples) / ANALYSIS_RATE,
-        analyse(samples, with_aperiodicity=False).levelled(),
-    )
+    samples = read_sentence(recording)
+    tracks = _read_tracks(recording.with_suffix(".npy"))
+    seconds = len(samples) / ANALYSIS_RATE
+    sounds = analyse(samples, with_aperiodicity=False).levelled()
     track_rate = len(tracks) / seconds
     places = np.minimum(np.arange(len(sounds)) / FRAME_RATE * track_rate, len(tracks) - 1)
     return Sentence(
@@ -127,9 +132,8 @@ def _plot(
         axes.plot(seconds, true[:, channel], "k", linewidth=2, label="true")
         for name, tracks in estimated.items():
             axes.plot(seconds, tracks[:, channel], linewidth=1, label=name)
-        axes.set_ylabel(
-            f"{vocal_tract.CHANNELS[channel] if simulated else f'channel {channel}'}\nmm"
-        )
+        label = vocal_tract.CHANNELS[channel] if simulated else f"channel {channel}"
+        axes.set_ylabel(f"{label}\nmm")
     rows[0].legend(ncols=1 + len(estimated), loc="lower center", bbox_to_anchor=(0.5, 1))
     rows[-1].set_xlabel("Seconds into the first test sentence")
     return figure
@@ -140,20 +144,20 @@ def run(corpus: Path | None, out: Path, jobs: int, progress: Progress) -> list[R
     simulated = corpus is None
     recordings = vocal_tract.simulate(jobs, progress) if corpus is None else find_recordings(corpus)
     sentences = read_corpus(recordings, jobs, progress)
-    second = len(sentences) * 4 // 5
-    first = second - max(1, len(sentences) // 10)
-    train, development, test = map(
-        _pairs, (sentences[:first], sentences[first:second], sentences[second:])
-    )
+    first_test = len(sentences) * 4 // 5
+    first_development = first_test - max(1, len(sentences) // 10)
+    train = _pairs(sentences[:first_development])
+    development = _pairs(sentences[first_development:first_test])
+    test = _pairs(sentences[first_test:])
     search = Search([train], SETTINGS, MIXTURES, TRAJECTORIES, jobs, progress)
     methods = search.best_methods(
         lambda method: mean_rmse(method.predict(development.sources), development.targets)
     )
-    rest = np.vstack(train.targets).mean(axis=0, keepdims=True)
+    mean_position = np.vstack(train.targets).mean(axis=0, keepdims=True)
     results = []
     for condition, split in (("test", test), ("development", development)):
         condition = f"simulated-{condition}" if simulated else condition
-        results.append(Result(NONE, condition, mean_rmse([rest], split.targets)))
+        results.append(Result(NONE, condition, mean_rmse([mean_position], split.targets)))
         results += [
             Result(name, condition, mean_rmse(method.predict(split.sources), split.targets))
             for name, method in methods.items()

@@ -23,7 +23,7 @@ MOST_SPEAKERS = 512  # eigenvoices take time by the cube of this
 EM_ITERATIONS, SAT_ITERATIONS = 12, 6
 # Weights of the prior about the identity. In training it keeps each transform determined and the
 # canonical model near the speaker-independent one; in adaptation it only rules out a singular one.
-TRAINING_STIFFNESS, LEAST_STIFFNESS = 100.0, 1.0
+TRAINING_PRIOR_WEIGHT, LEAST_PRIOR_WEIGHT = 100.0, 1.0
 # A prestored speaker's own mean counts the speaker-independent one as this many frames.
 MEAN_PRIOR_FRAMES = 10.0
 # A transform is solved about zero, so each power of ten in a feature's mean costs it two digits.
@@ -70,11 +70,11 @@ def _own_means(model: AdaptableGmm, frames: np.ndarray) -> np.ndarray:
     means = model.gmm.means.astype(np.float64)
     for _ in range(2):
         posteriors, _ = model.gmm.with_means(means).posteriors(frames)
-        evidence = model.evidence([model.statistics(frames, posteriors)])
-        objective = MeanObjective.of(evidence)
-        prior = MEAN_PRIOR_FRAMES * evidence[0].precisions
-        pulls = objective.pulls + multiply(prior, model.source.means)
-        source_means = multiply(np.linalg.inv(objective.stiffness + prior), pulls)
+        parts = model.with_gmms([model.statistics(frames, posteriors)])
+        objective = MeanObjective.of(parts)
+        prior = MEAN_PRIOR_FRAMES * parts[0].precisions
+        linear = objective.linear + multiply(prior, model.source.means)
+        source_means = multiply(np.linalg.inv(objective.quadratic + prior), linear)
         means = np.hstack([source_means, means[:, model.size :]])
     return source_means
 
@@ -87,7 +87,7 @@ def _fit_speakers(
     model = AdaptableGmm(
         gmm,
         replace(method, min_occupancy=None, min_mixtures=None),
-        Prior.about_identity(means, TRAINING_STIFFNESS),
+        Prior.about_identity(means, TRAINING_PRIOR_WEIGHT),
         np.zeros((0, *means.shape)),
     )
     if method.name == "none":
@@ -110,7 +110,7 @@ def _prior(model: AdaptableGmm, transforms: Sequence[np.ndarray], method: Method
         return model.prior
     if method.has_prior:
         return Prior.of_speakers(transforms, model.source.means, method.tau)
-    return Prior.about_identity(model.source.means, LEAST_STIFFNESS)
+    return Prior.about_identity(model.source.means, LEAST_PRIOR_WEIGHT)
 
 
 def _scaling(speakers: Sequence[np.ndarray]) -> Scaling:
@@ -145,7 +145,8 @@ def fit_adaptables(
     units = scaling.units[:size]
     speakers = scaling.standardise(speakers)
     gmm = scaling.inverse().restore_gmm(gmm)
-    trained, models = {}, []
+    trained = {}
+    models = []
     for method in methods:
         check_speaker_count(method, len(speakers))
         if method.training not in trained:

@@ -18,6 +18,7 @@ from livevc.mapping.likelihood import conditional_likelihood
 from livevc.mapping.pairing import first_pairing, warp_onto
 from livevc.mapping.regression import Regression, Rows
 from livevc.mapping.scaling import Scaling
+from livevc.mapping.serialisation import pack
 from livevc.mapping.states import Mixtures
 from livevc.mapping.trajectory import LOOSE, PRIOR_FRAMES, STEPS, train_regression
 from livevc.mapping.windows import DELTA_DELTA, Windows, check_windows, frozen, with_dynamics
@@ -74,9 +75,7 @@ class Mapper:
 
     def to_arrays(self) -> dict[str, np.ndarray]:
         """The settings and the fitted model as numeric arrays, for `from_arrays`."""
-        from livevc.mapping.arrays import to_arrays  # it imports this module
-
-        return to_arrays(self, self.fitted)
+        return pack(self.name, self.get_params(), self.fitted)
 
     def check_settings(self) -> None:
         checks.one_of(COVARIANCES, covariance=self.covariance)
@@ -200,8 +199,10 @@ class DynamicMapper(Mapper):
         phones = self._phones(labels, sources)
         features = self._features(model, sources)
         paired = self._realigned(model, features, targets, phones) if self.align else targets
-        blends = list(map(model.states.blend, features, phones))
-        total, _ = conditional_likelihood(Rows.of(model.regression), blends, paired, model.windows)
+        weightings = list(map(model.states.sparse_posteriors, features, phones))
+        total, _ = conditional_likelihood(
+            Rows.of(model.regression), weightings, paired, model.windows
+        )
         return float(total / sum(map(len, features)))
 
     def _map(self, model: Fitted, features: np.ndarray, phones: np.ndarray | None) -> np.ndarray:

@@ -3,35 +3,41 @@
 import json
 from collections.abc import Mapping
 from dataclasses import asdict
+from typing import Any
 
 import numpy as np
 
-from livevc.errors import LivevcError
 from livevc.mapping.estimates import Fitted
 from livevc.mapping.gmm import Gmm
 from livevc.mapping.hmm import STATES, PhoneHmm, topology
-from livevc.mapping.models import MODELS, DynamicHmm, Mapper
 from livevc.mapping.regression import Regression
 from livevc.mapping.states import Mixtures
-from livevc.mapping.windows import frozen
+from livevc.mapping.windows import Windows, frozen
 
 
-def to_arrays(model: Mapper, fitted: Fitted) -> dict[str, np.ndarray]:
+def pack(name: str, settings: Mapping[str, Any], fitted: Fitted) -> dict[str, np.ndarray]:
     """`header` is JSON as UTF-8 bytes; the rest are float64."""
-    gmm, settings = fitted.states.gmm, model.get_params()
     if "windows" in settings:
-        settings["windows"] = fitted.windows
-    header: dict[str, object] = {"model": model.name, "settings": settings}
+        settings = {**settings, "windows": fitted.windows}
+    header: dict[str, object] = {"model": name, "settings": settings}
+    gmm = fitted.states.gmm
     arrays = {"weights": gmm.weights, "means": gmm.means, "covariances": gmm.covariances}
     arrays |= asdict(fitted.regression)
     if isinstance(fitted.states, PhoneHmm):
-        header["phones"], arrays["transitions"] = fitted.states.names, fitted.states.transitions
+        header["phones"] = fitted.states.names
+        arrays["transitions"] = fitted.states.transitions
     text = json.dumps(header, default=np.generic.item).encode()
-    arrays = {name: np.array(array, np.float64, order="C") for name, array in arrays.items()}
+    arrays = {key: np.array(array, np.float64, order="C") for key, array in arrays.items()}
     return arrays | {"header": np.frombuffer(text, np.uint8).copy()}
 
 
-def _rebuild(arrays: Mapping[str, np.ndarray]) -> Mapper:
+def read_header(arrays: Mapping[str, np.ndarray]) -> dict[str, Any]:
+    return json.loads(arrays["header"].tobytes())
+
+
+def unpack(arrays: Mapping[str, np.ndarray], kind: type[Mixtures], windows: Windows) -> Fitted:
+    """Damaged arrays raise whatever Python or NumPy makes of them, or a ValueError."""
+
     def take(name: str, *shape: int, positive: bool = False) -> np.ndarray:
         array = np.array(arrays[name], np.float64)
         if array.shape != shape or not array.size:
@@ -40,12 +46,8 @@ def _rebuild(arrays: Mapping[str, np.ndarray]) -> Mapper:
             raise ValueError(f"{name} holds numbers out of range")
         return array
 
-    header = json.loads(arrays["header"].tobytes())
-    model = MODELS[header["model"]](**header["settings"])
-    model.check_settings()
-    model.windows = frozen(model.windows)
     mixtures, groups, rows, members = arrays["slopes"].shape
-    if groups * rows % len(model.windows) or groups * members % len(model.windows):
+    if groups * rows % len(windows) or groups * members % len(windows):
         raise ValueError("its sizes do not fit its windows")
     gmm = Gmm(
         take("weights", mixtures, positive=True),
@@ -54,11 +56,9 @@ def _rebuild(arrays: Mapping[str, np.ndarray]) -> Mapper:
     )
     np.linalg.cholesky(gmm.covariances)  # raises unless they are positive definite
     states = Mixtures(gmm)
-    if isinstance(model, DynamicHmm):
-        names, transitions = (
-            tuple(map(str, header["phones"])),
-            take("transitions", mixtures, mixtures),
-        )
+    if kind is PhoneHmm:
+        names = tuple(map(str, read_header(arrays)["phones"]))
+        transitions = take("transitions", mixtures, mixtures)
         if STATES * len(names) != mixtures or (np.sign(transitions) != topology(len(names))).any():
             raise ValueError("its transitions do not fit its phones")
         if not np.allclose(transitions.sum(axis=1), 1):
@@ -69,14 +69,4 @@ def _rebuild(arrays: Mapping[str, np.ndarray]) -> Mapper:
         take("slopes", mixtures, groups, rows, members),
         take("precisions", mixtures, groups * rows, positive=True),
     )
-    model.fitted_ = Fitted(states, regression, model.windows)
-    return model
-
-
-def from_arrays(arrays: Mapping[str, np.ndarray]) -> Mapper:
-    """The fitted model whose `to_arrays` gave these."""
-    try:
-        return _rebuild(arrays)
-    except (ValueError, LookupError, TypeError, OverflowError, RecursionError) as error:
-        reason = f"it lacks {error}" if isinstance(error, KeyError) else str(error).rstrip(".")
-        raise LivevcError(f"The mapping model is damaged ({reason}); train it again.") from error
+    return Fitted(states, regression, frozen(windows))

@@ -14,8 +14,11 @@ try:
 except ImportError as error:
     raise missing_extra("hmmlearn", "recogniser") from error
 
-RATE, WINDOW, STEP, POINTS = 8_000, 200, 80, 256
-BANDS, CEPSTRA, LOWEST_HERTZ = 23, 12, 64
+RATE = 8_000
+WINDOW, STEP, POINTS = 200, 80, 256  # samples
+BANDS = 23
+CEPSTRA = 12
+LOWEST_HERTZ = 64
 STATES = 18  # 16 for the word, between two for silence
 # Of each feature's variance. Without it, silence is so narrow that no mapped frame can match it.
 VARIANCE_FLOOR = 0.3
@@ -65,10 +68,8 @@ def tie_and_floor(words: Sequence[WordHmm], overall_variance: np.ndarray) -> Non
     variances = np.array([word.covars_.diagonal(axis1=1, axis2=2) for word in words])
     variances[:, [0, -1]] = variances[:, [0, -1]].mean(axis=(0, 1))
     for word, own in zip(words, variances, strict=True):
-        word.means_[[0, -1]], word.covars_ = (
-            mean,
-            np.maximum(own, VARIANCE_FLOOR * overall_variance),
-        )
+        word.means_[[0, -1]] = mean
+        word.covars_ = np.maximum(own, VARIANCE_FLOOR * overall_variance)
 
 
 def recognise(words: Mapping[str, WordHmm], features: np.ndarray) -> str:

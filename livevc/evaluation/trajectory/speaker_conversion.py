@@ -11,9 +11,10 @@ from matplotlib.figure import Figure
 
 from livevc.constants import ANALYSIS_RATE, ENERGY, LAGS, MAPPED
 from livevc.errors import LivevcError
-from livevc.evaluation.comparison import (
+from livevc.evaluation.results import Result, write_results
+from livevc.evaluation.trajectory.model_selection import (
     NONE,
-    Method,
+    ModelSet,
     Pairs,
     Search,
     fit_one,
@@ -21,7 +22,6 @@ from livevc.evaluation.comparison import (
     plot_bars,
     write_settings,
 )
-from livevc.evaluation.results import Result, write_results
 from livevc.mapping import BACKWARD_DELTA, Mapper, with_dynamics
 from livevc.mapping.dtw import distortion
 from livevc.mapping.mlpg import generate_with_lag
@@ -53,7 +53,7 @@ VARIANTS: dict[str, dict[str, Any]] = {
 }
 
 
-class Reading(NamedTuple):
+class SentenceFiles(NamedTuple):
     """One sentence's files. `phones` is the source's .lab file, or else the text."""
 
     source: Path
@@ -72,20 +72,22 @@ def _shared(source: Path, target: Path) -> list[tuple[Path, Path]]:
     return [(path, theirs[name]) for name, path in sentences_in(source).items() if name in theirs]
 
 
-def _readings(pairs: Sequence[tuple[Path, Path]], prompts: Path) -> list[Reading]:
+def _with_phones(pairs: Sequence[tuple[Path, Path]], prompts: Path) -> list[SentenceFiles]:
     texts = read_prompts(prompts) if prompts.is_file() else {}
-    readings = []
+    sentences = []
     for source, target in pairs:
         phones = find_labels(source) or texts.get(source.stem)
         if phones is None:
             raise LivevcError(
                 f"{source} has no phone labels; add its .lab file, or its text to {prompts}."
             )
-        readings.append(Reading(source, target, phones))
-    return readings
+        sentences.append(SentenceFiles(source, target, phones))
+    return sentences
 
 
-def find_sentences(corpus: Path) -> tuple[list[Reading], list[Reading], list[Reading]]:
+def find_sentences(
+    corpus: Path,
+) -> tuple[list[SentenceFiles], list[SentenceFiles], list[SentenceFiles]]:
     """The training, development and test splits. Development is the last tenth of training."""
     corpus = corpus / "arctic" if (corpus / "arctic").is_dir() else corpus
     source, target = (corpus / f"cmu_us_{name}_arctic" for name in (SOURCE, TARGET))
@@ -95,7 +97,8 @@ def find_sentences(corpus: Path) -> tuple[list[Reading], list[Reading], list[Rea
         )
         prompts = corpus / "prompts.txt"
     elif source.is_dir():
-        pairs, prompts = _shared(source / "wav", target / "wav"), source / "etc" / "txt.done.data"
+        pairs = _shared(source / "wav", target / "wav")
+        prompts = source / "etc" / "txt.done.data"
         train, test = pairs[:-TESTED][:MOST_TRAINING], pairs[-TESTED:]
     else:
         raise LivevcError(
@@ -108,19 +111,18 @@ def find_sentences(corpus: Path) -> tuple[list[Reading], list[Reading], list[Rea
             f"{corpus}; at least 3 and 1 must have the same file names."
         )
     kept = len(train) * 9 // 10
-    readings = _readings(train, prompts)
-    return readings[:kept], readings[kept:], _readings(test, prompts)
+    sentences = _with_phones(train, prompts)
+    return sentences[:kept], sentences[kept:], _with_phones(test, prompts)
 
 
-def _analyse(reading: Reading) -> Sentence:
-    samples = read_sentence(reading.source)
-    if isinstance(reading.phones, Path):
-        phones = read_labels(reading.phones, len(samples) / ANALYSIS_RATE)
+def _analyse(files: SentenceFiles) -> Sentence:
+    samples = read_sentence(files.source)
+    if isinstance(files.phones, Path):
+        phones = read_labels(files.phones, len(samples) / ANALYSIS_RATE)
     else:
-        phones = align_phones(samples, reading.phones)
-    source, target = (
-        analyse(each, with_aperiodicity=False) for each in (samples, read_sentence(reading.target))
-    )
+        phones = align_phones(samples, files.phones)
+    source = analyse(samples, with_aperiodicity=False)
+    target = analyse(read_sentence(files.target), with_aperiodicity=False)
     return Sentence(source, target, frame_labels(phones, len(source.pitch)))
 
 
@@ -133,14 +135,11 @@ def _distortion(
     sentences: Sequence[Sentence], predict: Callable[[list[np.ndarray]], list[np.ndarray]]
 ) -> float:
     mapped = predict([_features(each.source) for each in sentences])
-    return float(
-        np.mean(
-            [
-                distortion(ours[each.source.loud, :MAPPED], each.target.loud_cepstra)
-                for ours, each in zip(mapped, sentences, strict=True)
-            ]
-        )
-    )
+    distortions = [
+        distortion(ours[each.source.loud, :MAPPED], each.target.loud_cepstra)
+        for ours, each in zip(mapped, sentences, strict=True)
+    ]
+    return float(np.mean(distortions))
 
 
 def _fit_variant(job: tuple[Mapping[str, Any], Pairs]) -> tuple[Mapper, Mapper]:
@@ -149,9 +148,10 @@ def _fit_variant(job: tuple[Mapping[str, Any], Pairs]) -> tuple[Mapper, Mapper]:
     return dynamic, fit_one((new_model("trajectory-gmm", settings), pairs, dynamic))
 
 
-def _as_heard_live(model: Mapper, sources: Sequence[np.ndarray]) -> list[np.ndarray]:
+def _predict_with_lag(model: Mapper, sources: Sequence[np.ndarray]) -> list[np.ndarray]:
     """Mapped by the live engine's recursion, at its default lag."""
-    fitted, mapped = model.fitted, []
+    fitted = model.fitted
+    mapped = []
     for features in (with_dynamics(each, BACKWARD_DELTA) for each in sources):
         frames = fitted.regression.predict(features, fitted.states.posteriors(features, None))
         mapped.append(generate_with_lag(*frames, LAGS["default"]))
@@ -159,7 +159,7 @@ def _as_heard_live(model: Mapper, sources: Sequence[np.ndarray]) -> list[np.ndar
 
 
 def _variants(
-    search: Search, methods: Mapping[str, Method], test: Sequence[Sentence]
+    search: Search, methods: Mapping[str, ModelSet], test: Sequence[Sentence]
 ) -> Iterator[Result]:
     """What each choice in the method is worth. None of them feeds back into the settings."""
     for name in ("gmm-dynamic", "trajectory-gmm"):
@@ -180,7 +180,7 @@ def _variants(
             if not VARIANTS[variant].keys() <= model.get_params().keys():
                 continue
             live = model.windows == BACKWARD_DELTA
-            mcd = _distortion(test, partial(_as_heard_live, model) if live else model.predict)
+            mcd = _distortion(test, partial(_predict_with_lag, model) if live else model.predict)
             yield Result(model.name, f"test-{variant}", mcd)
 
 

@@ -14,10 +14,10 @@ from typing import TypeAlias
 import numpy as np
 
 from livevc.adaptation import AdaptableGmm, Adapted, Method, fit_adaptable, fit_joint_gmm
-from livevc.adaptation.fitting import fit_adaptables
+from livevc.adaptation.training import fit_adaptables
 from livevc.constants import MAPPED
 from livevc.errors import LivevcError
-from livevc.evaluation.many_to_one_report import (
+from livevc.evaluation.many_to_one.report import (
     OCCUPANCIES,
     TREE_METHODS,
     Condition,

@@ -1,6 +1,6 @@
-"""From each mixture's numbers to each frame's, and gradients back again.
+"""Sums over mixtures, weighted by each frame's posteriors, and their gradients.
 
-    blended[t, n] = sum_m posteriors[t, m] (table[m, 0, n] + sum_s table[m, 1 + s, n] x[t, s, n])
+    mixed[t, n] = sum_m posteriors[t, m] (table[m, 0, n] + sum_s table[m, 1 + s, n] x[t, s, n])
 
 where x[t, s, n] is member s of the features in the group of output n, as `gmm` lays groups out.
 Few mixtures matter in any one frame, so only their posteriors are kept.
@@ -20,20 +20,20 @@ NEGLIGIBLE = 9.0  # a mixture this many nepers under the best is left out
 
 
 @kernel
-def _blend(
+def _mix(
     starts: np.ndarray,
     mixtures: np.ndarray,
     weights: np.ndarray,
     features: np.ndarray,
     groups: int,
     table: np.ndarray,
-    blended: np.ndarray,
+    mixed: np.ndarray,
     transposed: bool,
 ) -> None:
-    for frame in range(len(blended)):
+    for frame in range(len(mixed)):
         for entry in range(starts[frame], starts[frame + 1]):
             for term in range(table.shape[1]):
-                source, total = table[mixtures[entry], term], blended[frame]
+                source, total = table[mixtures[entry], term], mixed[frame]
                 if transposed:
                     source, total = total, source
                 weight = weights[entry]
@@ -50,7 +50,7 @@ def _blend(
 
 
 @dataclass(frozen=True)
-class Blend:
+class SparsePosteriors:
     """One sequence's posteriors, as a compressed sparse row matrix, and its features."""
 
     starts: np.ndarray  # (frames + 1,)
@@ -61,14 +61,14 @@ class Blend:
     @classmethod
     def of(
         cls, features: np.ndarray, posteriors: np.ndarray, negligible: float = NEGLIGIBLE
-    ) -> "Blend":
+    ) -> "SparsePosteriors":
         parts = (posteriors[span] for span in spans(len(features)))
         return cls.of_spans(features, parts, negligible)
 
     @classmethod
     def of_spans(
         cls, features: np.ndarray, posteriors: Iterable[np.ndarray], negligible: float = NEGLIGIBLE
-    ) -> "Blend":
+    ) -> "SparsePosteriors":
         """From posteriors that come a span at a time, each (span, mixtures)."""
         counts = [np.zeros(1, np.int64)]
         mixtures = [np.zeros(0, np.int64)]
@@ -85,21 +85,21 @@ class Blend:
         return cls(starts, np.concatenate(mixtures), np.concatenate(weights), doubles(features))
 
     @classmethod
-    def along(cls, features: np.ndarray, path: np.ndarray) -> "Blend":
+    def along(cls, features: np.ndarray, path: np.ndarray) -> "SparsePosteriors":
         """With one certain mixture for each frame."""
         return cls(np.arange(len(path) + 1), path, np.ones(len(path)), doubles(features))
 
     def mix(self, table: np.ndarray, span: slice) -> np.ndarray:
         """(span, size) from (mixtures, 1 + members, size), or from offsets alone."""
-        blended = np.zeros((span.stop - span.start, table.shape[2]))
-        self._run(table, span, blended, False)
-        return blended
+        mixed = np.zeros((span.stop - span.start, table.shape[2]))
+        self._run(table, span, mixed, False)
+        return mixed
 
     def collect(self, total: np.ndarray, span: slice, gradient: np.ndarray) -> None:
         """Add to `total` the gradient for `mix`'s table, given that for its result."""
         self._run(total, span, doubles(gradient), True)
 
-    def _run(self, table: np.ndarray, span: slice, blended: np.ndarray, transposed: bool) -> None:
+    def _run(self, table: np.ndarray, span: slice, mixed: np.ndarray, transposed: bool) -> None:
         groups = self.features.shape[1] // max(1, table.shape[1] - 1)
         sparse = self.starts[span.start :], self.mixtures, self.weights
-        _blend(*sparse, self.features[span], groups, table, blended, transposed)
+        _mix(*sparse, self.features[span], groups, table, mixed, transposed)

@@ -6,7 +6,6 @@ A trajectory model starts from the dynamic model that won there.
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -17,7 +16,8 @@ from livevc.evaluation.results import Result, write_table
 from livevc.mapping import MODELS, CompleteGmm, Mapper, TrajectoryGmm, TrajectoryHmm, with_dynamics
 from livevc.progress import Progress, in_parallel
 
-NONE, SETTINGS = "none", "settings.csv"
+NONE = "none"  # the method that leaves the source as it is
+SETTINGS_FILE = "settings.csv"
 FRAMES_FOR_A_MIXTURE = 100  # a corpus with fewer gets fewer mixtures
 
 
@@ -28,7 +28,7 @@ class Pairs(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Method:
+class ModelSet:
     """One kind of model, fitted once for each training condition."""
 
     models: Sequence[Mapper]
@@ -79,38 +79,32 @@ class Search:
     progress: Progress
 
     def _fit(
-        self, name: str, candidates: Sequence[tuple[Mapping[str, Any], Method | None]]
-    ) -> list[Method]:
+        self, name: str, candidates: Sequence[tuple[Mapping[str, Any], ModelSet | None]]
+    ) -> list[ModelSet]:
         """A method for each candidate, which is its own settings and what it starts from."""
-        work = [
-            (
-                new_model(name, {**self.settings, **settings}),
-                pairs,
-                start.models[index] if start else None,
-            )
-            for settings, start in candidates
-            for index, pairs in enumerate(self.conditions)
-        ]
+        work = []
+        for settings, start in candidates:
+            for index, pairs in enumerate(self.conditions):
+                model = new_model(name, {**self.settings, **settings})
+                work.append((model, pairs, start.models[index] if start else None))
         models = in_parallel(fit_one, work, self.jobs, self.progress, f"Training {name}")
         count = len(self.conditions)
-        return [Method(models[first : first + count]) for first in range(0, len(models), count)]
+        return [ModelSet(models[first : first + count]) for first in range(0, len(models), count)]
 
-    def best_methods(self, development_error: Callable[[Method], float]) -> dict[str, Method]:
+    def best_methods(self, development_error: Callable[[ModelSet], float]) -> dict[str, ModelSet]:
         """Each method by name. There are HMMs only if there are labels."""
 
-        def best(methods: Sequence[Method]) -> Method:
+        def best(methods: Sequence[ModelSet]) -> ModelSet:
             return min(methods, key=development_error) if len(methods) > 1 else methods[0]
 
         frames = min(sum(map(len, pairs.sources)) for pairs in self.conditions)
         most = max(1, frames // FRAMES_FOR_A_MIXTURE)
-        sizes = [
-            ({"mixtures": count}, None)
-            for count in sorted({min(each, most) for each in self.mixtures})
-        ]
-        static, dynamic = map(partial(self._fit, candidates=sizes), ("gmm-static", "gmm-dynamic"))
-        complete = self._fit(
-            "gmm-complete", [(each.models[0].get_params(), each) for each in dynamic]
-        )
+        counts = sorted({min(each, most) for each in self.mixtures})
+        sizes = [({"mixtures": count}, None) for count in counts]
+        static = self._fit("gmm-static", sizes)
+        dynamic = self._fit("gmm-dynamic", sizes)
+        from_dynamic = [(each.models[0].get_params(), each) for each in dynamic]
+        complete = self._fit("gmm-complete", from_dynamic)
         chosen = {
             "gmm-static": best(static),
             "gmm-complete": best(complete),
@@ -126,13 +120,13 @@ class Search:
         return chosen
 
 
-def write_settings(folder: Path, methods: Mapping[str, Method]) -> None:
+def write_settings(folder: Path, methods: Mapping[str, ModelSet]) -> None:
     rows = [
         (name, *setting)
         for name, method in methods.items()
         for setting in method.models[0].get_params().items()
     ]
-    write_table(folder / SETTINGS, ("method", "setting", "value"), rows)
+    write_table(folder / SETTINGS_FILE, ("method", "setting", "value"), rows)
 
 
 def plot_bars(axes: Axes, results: Sequence[Result], condition: str, measure: str) -> None:

@@ -1,0 +1,1 @@
+"""The experiments of Hayashida et al., on many-to-one conversion."""

@@ -1,0 +1,1 @@
+"""The three experiments of Zen, Nankaku and Tokuda, on trajectory models."""
