@@ -26,10 +26,11 @@ TO_RUN = (
     "libxkbcommon0 libxkbcommon-x11-0 libxcb-cursor0 libxcb-icccm4 libxcb-keysyms1 libxcb-image0 "
     "libxcb-render-util0 libxcb-shape0 fonts-dejavu-core"
 )
-# WORLD is built from source; the rest are virtual devices, a virtual screen and a pipe's ends.
+# WORLD and pysptk are built from source, and SPTK checks our MLPG. The rest are virtual devices,
+# a virtual screen and a pipe's ends.
 TO_TEST = (
     "pipewire pipewire-pulse wireplumber dbus-daemon "
-    "g++ python3-dev pulseaudio pulseaudio-utils jackd2 xvfb xauth sox"
+    "g++ python3-dev pulseaudio pulseaudio-utils jackd2 xvfb xauth sox sptk"
 )
 CHECKS = (
     ["ruff", "check"],
