@@ -85,8 +85,12 @@ class Scaling:
         return Scaling(origins.ravel(), np.tile(self.units, len(windows)))
 
     def standardise(self, sequences: Sequence[np.ndarray]) -> list[np.ndarray]:
-        """Each in its own precision."""
-        return [((each - self.origins) / self.units).astype(each.dtype) for each in sequences]
+        """Each in its own precision. A feature that is constant but for rounding becomes 0."""
+        standardised = []
+        for each in sequences:
+            values = (each - self.origins) / self.units
+            standardised.append(np.where(np.abs(values) > ROUNDING, values, 0).astype(each.dtype))
+        return standardised
 
     def restore_gmm(self, gmm: Gmm) -> Gmm:
         """From standard units to the data's."""

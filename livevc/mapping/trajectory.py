@@ -18,6 +18,7 @@ import numpy as np
 
 from livevc.errors import LivevcError, missing_extra
 from livevc.mapping import checks
+from livevc.mapping.distance import CONSTANT
 from livevc.mapping.gmm import Gmm, to_groups
 from livevc.mapping.likelihood import conditional_likelihood, joint_likelihood
 from livevc.mapping.regression import Regression, Rows
@@ -72,12 +73,17 @@ class Coordinates:
         # A few average frames keep the whitening of a rare mixture tame.
         average = moments.sum(axis=0) / counts.sum()
         moments = (moments + terms * average) / (counts + terms)[:, None, None, None]
-        moments += np.where(average > 0, 1e-9 * average, 1) * np.eye(terms)
+        # A constant feature says nothing of its slope, which therefore stays as it is.
+        squares = average.diagonal(axis1=1, axis2=2)
+        varies = squares - average[:, 0] ** 2 > CONSTANT * squares
+        varies[:, 0] = True
+        trained = varies[:, :, None] & varies[:, None, :]
+        moments = np.where(trained, moments + 1e-9 * average * np.eye(terms), np.eye(terms))
         free = np.ones((groups, rows, terms + 1))
         free[:, :source_rows, :terms] = np.tri(source_rows, terms)
         curvatures = np.append(counts, counts.sum()) + prior_frames + 1
         scales = free / np.sqrt(curvatures)[:, None, None, None]
-        whitening = np.linalg.inv(np.linalg.cholesky(moments))
+        whitening = np.linalg.inv(np.linalg.cholesky(moments)) * trained
         return cls(start, whitening, scales, prior_frames, precision_limit)
 
     def _changes(self, vector: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

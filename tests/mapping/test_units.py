@@ -95,6 +95,16 @@ def test_training_a_regression_does_not_depend_on_units(of_features, of_targets)
     np.testing.assert_allclose(trained.offsets / both, plain.offsets, atol=1e-5)
 
 
+@every_model
+@pytest.mark.parametrize("rounding", [0, 1e-16])
+def test_a_feature_that_was_constant_in_training_is_ignored(name, rounding):
+    random = np.random.default_rng(0)
+    sources = [np.c_[each, random.normal(0.1, rounding / 10, len(each))] for each in SOURCES]
+    model = new_model(name).fit(sources, TARGETS, LABELS)
+    moved = model.predict([each * [1, 1, 1, 1.01] for each in sources])
+    assert error(moved, model.predict(sources)) < 0.02
+
+
 def marked(sequences, marker, frames=slice(7, 8)):
     sequences = [each.copy() for each in sequences]
     sequences[2][frames, 1] = marker
