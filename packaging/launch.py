@@ -55,12 +55,8 @@ def install_system_packages(names: list[str]) -> None:
     }
     if missing := [name for name in names if name not in present]:
         say(f"Installing system packages with apt: {' '.join(missing)}")
-        apt = ["sudo"] * (os.geteuid() != 0) + [
-            "env",
-            "DEBIAN_FRONTEND=noninteractive",
-            "apt-get",
-            "-qq",
-        ]
+        as_root = ["sudo"] if os.geteuid() else []
+        apt = [*as_root, "env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "-qq"]
         subprocess.run([*apt, "update"], check=True, stdout=sys.stderr)
         subprocess.run(
             [*apt, "install", "-y", "--no-install-recommends", *missing],
@@ -76,9 +72,8 @@ def system_packages(for_tests: bool) -> list[str]:
 
 
 def set_up(for_tests: bool) -> None:
-    wanted = hashlib.sha256((ROOT / "pyproject.toml").read_bytes() + TO_RUN.encode()).hexdigest()[
-        :12
-    ]
+    requirements = (ROOT / "pyproject.toml").read_bytes() + (TO_RUN + TO_TEST).encode()
+    wanted = hashlib.sha256(requirements).hexdigest()[:12]
     stamp = ENVIRONMENT / f"ready-{wanted}-{'test' if for_tests else 'run'}"
     if stamp.exists():
         return

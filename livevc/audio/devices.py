@@ -102,8 +102,8 @@ def _behind(bridge: Device, endpoint: Endpoint) -> Device:
     is_input = endpoint.direction == "input"
     return replace(
         bridge,
-        inputs=endpoint.channels * is_input,
-        outputs=endpoint.channels * (not is_input),
+        inputs=endpoint.channels if is_input else 0,
+        outputs=0 if is_input else endpoint.channels,
         sample_rate=USUAL_RATES[0],  # livevc's, as the bridge's says nothing of this device
         route=endpoint.route,
     )

@@ -13,6 +13,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from livevc.audio.server import require_unfrozen_server
 from livevc.errors import LivevcError
 from livevc.progress import in_background
 
@@ -27,6 +28,8 @@ _open_streams: dict[Any, object] = {}  # each with the memory that its callback 
 
 @cache
 def _sounddevice() -> ModuleType:
+    # PortAudio would wait for minutes on it, deaf to Ctrl-C.
+    require_unfrozen_server()
     try:
         import sounddevice
     except OSError as error:
@@ -100,6 +103,7 @@ def rescan_devices() -> None:
     with portaudio() as library:
         if _open_streams:
             return
+        require_unfrozen_server()
         if _can_stop(library):
             library._terminate()
             library._initialize()

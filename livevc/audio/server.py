@@ -3,13 +3,16 @@
 import os
 import sys
 from collections.abc import Iterator
+from concurrent.futures import wait
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any, Literal
 
 from livevc.errors import LivevcError
+from livevc.progress import in_background
 
 Direction = Literal["input", "output"]
+ANSWER_SECONDS = 5.0
 TAG = "livevc.stream"
 NO_SERVER = "No PulseAudio or PipeWire server answers; start one, and try again."
 ROUTE_VARIABLES = {"input": "PULSE_SOURCE", "output": "PULSE_SINK"}
@@ -54,6 +57,12 @@ def _connect() -> Any:
         pulse.close()
         raise LivevcError(NO_SERVER) from error
     return pulse
+
+
+def require_unfrozen_server() -> None:
+    """Raise if a server takes connections and does not answer. Having no server is fine."""
+    if not wait([in_background(lambda: _connect().close())], ANSWER_SECONDS).done:
+        raise LivevcError("The sound server does not answer; restart it, and try again.")
 
 
 @contextmanager

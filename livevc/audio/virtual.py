@@ -18,7 +18,7 @@ from typing import Any
 
 from livevc.audio import pipewire
 from livevc.audio.devices import FALLBACK_SINK, VIRTUAL_SINK, VIRTUAL_SOURCE, Device, devices_for
-from livevc.audio.server import sound_server
+from livevc.audio.server import require_unfrozen_server, sound_server
 from livevc.errors import LivevcError
 from livevc.storage import locked
 
@@ -112,7 +112,8 @@ def _restore_defaults(pulse: Any, before: Any) -> None:
 
 def _users(pulse: Any) -> list[Any]:
     indices = {name: device.index for name, device in _present(pulse).items()}
-    source, sink = indices.get(VIRTUAL_SOURCE), indices.get(VIRTUAL_SINK)
+    source = indices.get(VIRTUAL_SOURCE)
+    sink = indices.get(VIRTUAL_SINK)
     listeners = [each for each in pulse.source_output_list() if each.source == source]
     return listeners + [each for each in pulse.sink_input_list() if each.sink == sink]
 
@@ -150,6 +151,7 @@ def virtual_microphone() -> VirtualMicrophone:
     """Find it. On Linux, make it if it is not there."""
     if sys.platform != "linux":
         return find_cable(sys.platform)
+    require_unfrozen_server()
     create_virtual_microphone()
     for device in devices_for("output"):
         if device.route == VIRTUAL_SINK:
@@ -170,6 +172,7 @@ def find_cable(platform: str) -> VirtualMicrophone:
 
 def remove_virtual_microphone() -> bool:
     """Whether there was one. It stays while a program uses it, which would get the real one."""
+    require_unfrozen_server()
     with locked("microphone"), sound_server() as pulse:
         if users := _users(pulse):
             program = users[0].proplist.get("application.name", "A program")

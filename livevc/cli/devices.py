@@ -19,8 +19,9 @@ def run(arguments: Namespace) -> None:
     if not devices:
         print("No sound devices were found.")
     for device in devices:
-        marks = (
-            ", default input" * device.default_input + ", default output" * device.default_output
-        )
-        sizes = f"{device.inputs} in, {device.outputs} out, {device.sample_rate} Hz"
-        print(f"{device.index:3} {device.label} ({sizes}{marks})")
+        facts = [f"{device.inputs} in", f"{device.outputs} out", f"{device.sample_rate} Hz"]
+        if device.default_input:
+            facts.append("default input")
+        if device.default_output:
+            facts.append("default output")
+        print(f"{device.index:3} {device.label} ({', '.join(facts)})")

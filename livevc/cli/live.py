@@ -2,6 +2,7 @@
 
 import errno
 import json
+import os
 import sys
 import threading
 import time
@@ -23,6 +24,13 @@ from livevc.voice.profile_store import SAVE_SECONDS, ProfileFile
 
 POLL_SECONDS = 0.05
 TROUBLES = ("waiting_for", "feedback", "adapter_fault", "alarm")
+
+
+def _keep_standard_error() -> None:
+    """While PortAudio starts again, sounddevice discards all that goes to descriptor 2."""
+    original = sys.__stderr__
+    if original and sys.stderr is original:
+        sys.stderr = os.fdopen(os.dup(2), "w", 1, original.encoding, original.errors)
 
 
 def _say(text: str) -> None:
@@ -79,9 +87,9 @@ def _say_what_changed(before: LiveStatus, status: LiveStatus) -> None:
         _say(lost if status.waiting_for else "The sound devices are back.")
     if status.adapter_fault != before.adapter_fault:
         _say(f"Adaptation failed ({status.adapter_fault}); the voice goes on as it was.")
-    if status.feedback > before.feedback:
+    if status.feedback and not before.feedback:
         _say(FEEDBACK)
-    if status.deaf > before.deaf:
+    if status.deaf and not before.deaf:
         _say(DEAF)
 
 
@@ -153,6 +161,7 @@ def _greeting(session: LiveSession) -> str:
 
 
 def run(arguments: Namespace) -> None:
+    _keep_standard_error()
     path: Path | None = find_profile(arguments.profile) if arguments.profile else None
     if path:
         check_writable(path, overwrite=True)

@@ -23,7 +23,7 @@ Role = Literal["input", "output", "monitor"]
 CHECK_SECONDS = 0.1
 LOAD_CHECKS = 30
 RETRY_SECONDS = 1.0
-CLOSING_SECONDS = 8.0
+CLOSING_SECONDS = 3.0
 FROZEN_POLLS = 10  # not seconds, since the clock runs on while livevc itself is stopped
 FROZEN = "The sound system does not answer."
 

@@ -12,7 +12,9 @@ from PyInstaller.config import CONF
 
 import livevc
 
-HERE, WORK, PACKAGE = Path(CONF["specpath"]), Path(CONF["workpath"]), Path(livevc.__file__).parent
+HERE = Path(CONF["specpath"])
+WORK = Path(CONF["workpath"])
+PACKAGE = Path(livevc.__file__).parent
 sys.path.insert(0, str(HERE))
 
 from icon import draw_icon  # noqa: E402

@@ -69,10 +69,8 @@ def test_a_mac_gets_blackhole_or_is_told_where_to_find_it(connect):
 def test_a_microphone_is_known_in_another_socket_and_its_twin_is_not_taken_for_it(connect):
     ours, twin, moved = ((f"USB: Audio (hw:{card},0)", "ALSA") for card in (1, 2, 3))
     connect(ours, twin)
-    device, others = (
-        devices.find_device(0, "input"),
-        {each.label for each in devices.list_devices()},
-    )
+    device = devices.find_device(0, "input")
+    others = {each.label for each in devices.list_devices()}
     connect(twin)
     with pytest.raises(LivevcError, match="is gone"):
         devices.find_again(device, "input", others)

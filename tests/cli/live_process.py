@@ -25,7 +25,8 @@ LIVEVC = [sys.executable, "-m", "livevc"]
 
 class Live:
     def __init__(self, process):
-        self.process, self.reports = process, []
+        self.process = process
+        self.reports = []
         threading.Thread(target=self._read, daemon=True).start()
 
     def _read(self):
@@ -53,9 +54,9 @@ class Live:
 
 
 @contextmanager
-def live(env, *options, microphone="pulse", program=LIVEVC):
+def live(env, *options, microphone="pulse", program=LIVEVC, **streams):
     command = [*program, "live", "--json", "--block", "1024", "--input", microphone, *options]
-    with running(command, env, stdout=subprocess.PIPE) as process:
+    with running(command, env, stdout=subprocess.PIPE, **streams) as process:
         session = Live(process)
         session.until_converting()
         yield session

@@ -5,6 +5,7 @@ import os
 import pty
 import shutil
 import signal
+import subprocess
 import sys
 from contextlib import ExitStack
 
@@ -12,7 +13,6 @@ import numpy as np
 import pytest
 
 import livevc
-from livevc.voice.profile import find_profile
 from tests.cli.live_process import LIVEVC, command, is_cedar, live
 from tests.conftest import need
 from tests.sound_servers import (
@@ -56,7 +56,8 @@ def test_the_call_goes_on_when_the_headphones_go(pulse, high_speech):
 
 def test_it_outlives_its_sound_server_and_a_long_stall(high_speech, tmp_path_factory):
     need(shutil.which("pulseaudio"), "PulseAudio")
-    folder, first = tmp_path_factory.mktemp("pa"), ExitStack()
+    folder = tmp_path_factory.mktemp("pa")
+    first = ExitStack()
     with first, live(first.enter_context(pulseaudio(folder)), "--virtual-mic") as session:
         first.close()
         session.until(lambda report: report["waiting_for"])
@@ -138,14 +139,18 @@ def test_the_voice_goes_on_when_adaptation_fails(pulse, high_speech, cedar):
 
 def test_it_says_that_the_sound_server_is_frozen_and_quits_cleanly(pulse):
     server = server_pid(pulse)
-    with live(pulse, "--output", "pulse", "--profile", "me") as session:
+    with live(pulse, "--output", "pulse", "--profile", "me", stderr=subprocess.PIPE) as session:
         os.kill(server, signal.SIGSTOP)
         try:
+            # This takes long enough for the first copy to be stuck in restarting PortAudio.
+            refusal = command(pulse, "live")
             session.until(lambda report: "does not answer" in str(report["waiting_for"]))
             session.quit()
         finally:
             os.kill(server, signal.SIGCONT)
-    assert find_profile("me").exists()
+        said = session.process.stderr.read()
+    assert b"does not answer" in said and b"Saved the profile" in said
+    assert refusal.returncode == 2 and "does not answer" in refusal.stderr
 
 
 def test_closing_the_terminal_saves_the_profile(pulse, high_speech, cedar):

@@ -19,8 +19,11 @@ TONE = np.sin(2 * np.pi * 440 / RATE * np.arange(2 * RATE)).astype(np.float32)
 
 @numba.njit
 def _play(follower, ring, out, rate, own_rate, drift, calls, stall, jitter):
-    delays, broken, written = np.zeros(calls), np.zeros(calls, np.bool_), 0
-    block, late = out.shape[1], 0.0
+    delays = np.zeros(calls)
+    broken = np.zeros(calls, np.bool_)
+    written = 0
+    block = out.shape[1]
+    late = 0.0
     for call in range(calls):
         due = call * block / own_rate
         now = due + jitter * (call * 0.618 % 1)
@@ -39,9 +42,12 @@ def _play(follower, ring, out, rate, own_rate, drift, calls, stall, jitter):
 
 def bridge(seconds, own_rate=RATE, drift=0.0, stall=(0.0, 0.0), jitter=0.0, rate=RATE):
     """A tone through the follower, in blocks of 10.7 ms: its end, its delays, and its breaks."""
-    ring, follower, block = allocate(RING), allocate(FOLLOWER), round(rate * 512 / RATE)
+    ring = allocate(RING)
+    follower = allocate(FOLLOWER)
+    block = round(rate * 512 / RATE)
     prepare_follower(follower, rate, own_rate)
-    out, calls = np.zeros((200, block), np.float32), int(seconds * own_rate / block)
+    out = np.zeros((200, block), np.float32)
+    calls = int(seconds * own_rate / block)
     delays, broken = _play(follower, ring, out, rate, own_rate, drift, calls, stall, jitter)
     return np.roll(out, -calls, 0).ravel(), delays, np.flatnonzero(broken) * block / own_rate
 
@@ -76,7 +82,8 @@ def test_uneven_callbacks_get_a_wider_margin_and_then_no_breaks():
 
 
 def test_a_ring_reads_back_across_its_end():
-    ring, samples = allocate(RING), np.arange(RING_SAMPLES + 3000, dtype=np.float32)
+    ring = allocate(RING)
+    samples = np.arange(RING_SAMPLES + 3000, dtype=np.float32)
     for block in np.array_split(samples, 77):
         write_ring(ring, block, 0)
     found, written = read_ring(ring, RING_SAMPLES - 2000)

@@ -66,7 +66,8 @@ def test_pitch_scrolls_with_the_sound():
 def test_a_recorder_keeps_only_what_follows_its_start_and_keeps_time_through_a_stall():
     write, read = new_ring()
     write(np.ones(500))
-    recorder, sound = Recorder(read, 48_000), tone(440, 48_000, 4)
+    recorder = Recorder(read, 48_000)
+    sound = tone(440, 48_000, 4)
     write(sound)
     recorder.stop()
     samples, _ = recorder.gather()

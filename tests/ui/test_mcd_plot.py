@@ -7,7 +7,8 @@ from livevc.ui.panels.mcd_plot import MOST_POINTS, McdPlot
 
 
 def test_a_long_history_stays_small_and_evenly_spread(qtbot, cedar):
-    plot, status = McdPlot(), Adapter(cedar).status()
+    plot = McdPlot()
+    status = Adapter(cedar).status()
     qtbot.addWidget(plot)
     for seconds in range(1, 1001):
         plot.add(replace(status, speech_seconds=seconds, mcd_estimate=6.0, mcd_unadapted=6.2))

@@ -26,7 +26,8 @@ def test_real_speech_moves_the_progress_and_the_plots_on_an_x_server(request, qa
         return
     user = request.getfixturevalue("user")
     window = user.open()
-    panel, plot = window.adaptation, window.spectrograms.output
+    panel = window.adaptation
+    plot = window.spectrograms.output
     before = [each.grab().toImage() for each in (panel.plot, plot)]
     assert panel.bar.value() == 0
     user.start()
@@ -97,7 +98,8 @@ def test_the_demo_adapts_and_a_preview_ends_but_neither_teaches_the_profile(user
 
 def test_bypass_is_marked_yields_to_mute_and_ends_with_the_session(user, tmp_path):
     window = user.open()
-    header, path = window.header, tmp_path / "take.wav"
+    header = window.header
+    path = tmp_path / "take.wav"
     user.start()
     user.talk(0.3 * np.sin(2 * np.pi * 1000 * np.arange(160_000) / 16_000))
     user.click(header.bypass)

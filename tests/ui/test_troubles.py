@@ -134,7 +134,8 @@ def test_damaged_files_are_each_reported_and_set_aside(user, cedar, home):
     for path in damaged:
         path.parent.mkdir(exist_ok=True)
         path.write_bytes(b"{ half a file")
-    window, messages = user.open(), []
+    window = user.open()
+    messages = []
     while user.message:
         messages.append(user.message)
         user.click(window.notice.dismiss)

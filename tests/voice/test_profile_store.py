@@ -17,7 +17,8 @@ from livevc.voice.voice import CUES
 
 def having(**seconds):
     """A profile that has heard so much speech with each voice."""
-    heard, cues = Statistics(np.zeros((1, 1 + FEATURES, 1))), np.zeros((2, len(CUES)))
+    heard = Statistics(np.zeros((1, 1 + FEATURES, 1)))
+    cues = np.zeros((2, len(CUES)))
     return Profile({}, {v: Adaptation(heard, cues, s, np.zeros(2)) for v, s in seconds.items()})
 
 
@@ -64,7 +65,8 @@ def test_the_save_before_follows_a_rename_and_goes_with_a_deletion():
 
 
 def test_two_copies_keep_what_the_other_learned():
-    path, opened = store.profile_path("Ana"), having(cedar=10.0)
+    path = store.profile_path("Ana")
+    opened = having(cedar=10.0)
     opened.save(path)
     first, second = (store.ProfileFile(path, opened) for _ in range(2))
     first.save(having(cedar=90.0, oak=5.0))
@@ -76,7 +78,8 @@ def test_two_copies_keep_what_the_other_learned():
 
 
 def test_a_reset_is_saved():
-    path, opened = store.profile_path("Ana"), having(cedar=10.0)
+    path = store.profile_path("Ana")
+    opened = having(cedar=10.0)
     opened.save(path)
     store.ProfileFile(path, opened).save(Profile())
     assert stored("Ana") == {}

@@ -15,9 +15,9 @@ PROFILES = f"Profiles (*{profile.SUFFIX})"
 def audio_filter(writing: bool = False) -> str:
     from livevc.audio.files import CODECS, READABLE  # FFmpeg need not load before the first paint
 
-    return (
-        f"Audio ({' '.join(f'*{suffix}' for suffix in (CODECS if writing else sorted(READABLE)))})"
-    )
+    suffixes = CODECS if writing else sorted(READABLE)
+    patterns = " ".join(f"*{suffix}" for suffix in suffixes)
+    return f"Audio ({patterns})"
 
 
 def ask_to_open(parent: QWidget, title: str, kinds: str) -> list[Path]:

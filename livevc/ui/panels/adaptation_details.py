@@ -59,11 +59,10 @@ class AdaptationDetails(QWidget):
             f"Green is positive and orange negative, in full at {STRONGEST_CHANGE}.",
         )
         grid = QGridLayout()
-        for place, parts in enumerate(
-            ((self.count, self.mixtures), (label("Transform", "muted"), self.transform))
-        ):
-            grid.addWidget(parts[0], 0, place)
-            grid.addWidget(parts[1], 1, place)
+        grid.addWidget(self.count, 0, 0)
+        grid.addWidget(self.mixtures, 1, 0)
+        grid.addWidget(label("Transform", "muted"), 0, 1)
+        grid.addWidget(self.transform, 1, 1)
         grid.setHorizontalSpacing(12)
         grid.setRowStretch(1, 1)
         self.setLayout(column(self.gain, grid, gap=4, grow=grid))

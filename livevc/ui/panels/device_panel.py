@@ -66,9 +66,8 @@ class DevicePanel(Card):
             choices |= {each.label: each.label if several else each.name for each in devices}
             choices.setdefault(chosen, f"Not connected: {chosen}")
             offer(self.choosers[role], choices, chosen)
-            if direction == "output" and (
-                not self._settings.current.virtual_mic if role == "output" else chosen
-            ):
+            is_playing = not self._settings.current.virtual_mic if role == "output" else chosen
+            if direction == "output" and is_playing:
                 playing += [each for each in devices if chosen in ("", each.label)][:1]
         self.virtual.setChecked(self._settings.current.virtual_mic)
         self.choosers["output"].setEnabled(not self._settings.current.virtual_mic)

@@ -82,6 +82,7 @@ class SoundPanel(Card):
             slider.blockSignals(True)
             slider.setValue(round(value * spec.steps))
             slider.blockSignals(False)
-            self._values[name].setText(spec.form.format(value).removeprefix("+" * (value == 0)))
+            text = spec.form.format(value)
+            self._values[name].setText(text if value else text.removeprefix("+"))
         self.delay.setCurrentIndex(self.delay.findData(controls.delay))
         self.defaults.setEnabled(controls != Controls())

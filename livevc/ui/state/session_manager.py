@@ -287,12 +287,12 @@ class SessionManager(QObject):
             return
         lost = status.waiting_for
         fault = status.adapter_fault
+        advice = "livevc goes on when it returns; or choose another device."
+        failure = f"Adapting failed ({fault}). The voice goes on as it was; try Reset."
         self._warn_of(
             {
-                "lost": lost
-                and f"{lost} livevc goes on when it returns; or choose another device.",
-                "adapter": fault
-                and f"Adapting failed ({fault}). The voice goes on as it was; try Reset.",
+                "lost": f"{lost} {advice}" if lost else None,
+                "adapter": failure if fault else None,
                 "deaf": DEAF if status.deaf else None,
                 "feedback": FEEDBACK if status.feedback else None,
             }
