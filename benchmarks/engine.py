@@ -22,7 +22,7 @@ from livevc.constants import ANALYSIS_RATE, METHODS
 from livevc.dsp.resample import resample
 from livevc.live.callback import RINGS, STREAM_STATE, audio_callback, clock_address
 from livevc.native import address, allocate
-from livevc.training.recordings import read_speech
+from livevc.training.speech import read_speech
 from livevc.training.world import pyworld
 
 
@@ -72,7 +72,7 @@ def callback_share(voice, speech):
         allocate(STREAM_STATE),
         allocate(RINGS),
     )
-    state["engine"], state["rings"] = converter._address, address(rings)
+    state["engine"], state["rings"] = converter._engine.address, address(rings)
     state["inputs"]["channels"], state["outputs"] = 1, 2
     state["clock"], state["is_open"] = clock_address(), True
     samples, out, times = resample(speech, ANALYSIS_RATE, 48_000), np.zeros(256, np.float32), []

@@ -21,7 +21,7 @@ import numpy as np
 from livevc.audio.files import AudioFile, write_audio
 from livevc.dsp.resample import resample
 from livevc.storage import shipped_folder
-from livevc.training.recordings import read_speech
+from livevc.training.speech import read_speech
 
 # A child's peak memory starts at its parent's, so a small process stands between.
 METER = (

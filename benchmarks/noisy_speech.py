@@ -14,7 +14,7 @@ import numpy as np
 from benchmarks.quality import NOISES, in_room, with_noise
 from livevc.audio.files import find_recordings, write_audio
 from livevc.constants import ANALYSIS_RATE
-from livevc.training.recordings import read_speech
+from livevc.training.speech import read_speech
 
 ROOMS = ("booth", "lecture", "meeting", "office")
 SNR = 15

@@ -14,7 +14,7 @@ from livevc.audio.files import find_recordings
 from livevc.constants import ANALYSIS_RATE, HOP, PERIODICITY
 from livevc.dsp.analyser import VOICED_PERIODICITY
 from livevc.training.calibration import Pair, adaptation_trials, feature_mcd, through
-from livevc.training.recordings import loud_frames, read_speech
+from livevc.training.speech import loud_frames, read_speech
 from livevc.training.world import analyse, pyworld
 from tests.signals import decibels
 
@@ -43,8 +43,8 @@ def speakers(corpus, target):
     ]
     for folder in sorted((corpus / "vcc/adapt").iterdir()):
         tests = [read_speech(path) for path in find_recordings(corpus / "vcc/test" / folder.name)]
-        lessons = [read_speech(path) for path in find_recordings(folder)[-COUNTS[-1] :]]
-        yield lessons, list(map(Pair, tests, map(loud_frames, tests), references))
+        recordings = [read_speech(path) for path in find_recordings(folder)[-COUNTS[-1] :]]
+        yield recordings, list(map(Pair, tests, map(loud_frames, tests), references))
 
 
 def adaptation(voice, corpus, people):
@@ -57,11 +57,11 @@ def adaptation(voice, corpus, people):
     print(f"Feature MCD after 0 and {COUNTS} sentences, then without the MAPLR statistics:")
     for name, change in conditions.items():
         trials, without = [], []
-        for lessons, tests in people:
-            lessons, tests = list(map(change, lessons)), through(tests, change)
-            trials.append(adaptation_trials(voice, lessons, tests, COUNTS))
+        for recordings, tests in people:
+            recordings, tests = list(map(change, recordings)), through(tests, change)
+            trials.append(adaptation_trials(voice, recordings, tests, COUNTS))
             converter = livevc.Converter(voice, ANALYSIS_RATE)
-            converter.rehearse(lessons)
+            converter.adapt_to(recordings)
             without.append(feature_mcd(voice, livevc.Profile(converter.profile.speaker), tests))
         print(f"  {name}: {np.mean(trials, axis=0)[:, -1].round(3)}, {np.mean(without):.3f}")
         everything += trials
@@ -76,14 +76,14 @@ def adaptation(voice, corpus, people):
 
 def change_of_speaker(voice, people):
     rows = []
-    for (before, _), (lessons, tests) in zip(
+    for (before, _), (recordings, tests) in zip(
         np.roll(np.array(people, object), 1, 0), people, strict=True
     ):
         changed, own = (livevc.Converter(voice, ANALYSIS_RATE) for _ in range(2))
-        changed.rehearse(before)
+        changed.adapt_to(before)
         stale = feature_mcd(voice, changed.profile, tests)
-        changed.rehearse([np.concatenate(lessons)[: 20 * ANALYSIS_RATE]])
-        own.rehearse(lessons)
+        changed.adapt_to([np.concatenate(recordings)[: 20 * ANALYSIS_RATE]])
+        own.adapt_to(recordings)
         rows.append(
             [
                 stale,
@@ -103,7 +103,7 @@ def noise_alone(voice, corpus, speech):
         noise *= speech.std() / noise.std() * 10 ** (-15 / 20)
         for heard in (speech[:0], speech):
             converter = livevc.Converter(voice, ANALYSIS_RATE)
-            converter.rehearse([heard])
+            converter.adapt_to([heard])
             before, out = converter.status.speech_seconds, converter.process(noise)
             converter.finish()
             drop = decibels(noise[3 * ANALYSIS_RATE :]) - decibels(out[3 * ANALYSIS_RATE :])
@@ -126,7 +126,7 @@ def pitch_errors(voice, corpus, recordings):
         for name, samples in zip(rows, (speech, noisy), strict=True):
             converter, heard = livevc.Converter(voice, ANALYSIS_RATE), []
             converter.on_frames = heard.append
-            converter.rehearse([samples, np.zeros(3 * HOP, np.float32)])
+            converter.adapt_to([samples, np.zeros(3 * HOP, np.float32)])
             frames = np.concatenate(heard)[2:][: len(reference)]
             columns = frames["input_pitch"], reference, frames["observation"][:, PERIODICITY]
             rows[name].append(np.column_stack(columns)[reference > 0])

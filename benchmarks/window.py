@@ -209,14 +209,13 @@ def load(arguments):
 
 def switch(arguments):
     with speaking(arguments) as (window, _):
-        pipeline = window.state.sessions.running.session._pipeline
+        engine = window.state.sessions.running.session._engine
         times = []
-        engine = pipeline.engine
         for _ in range(20):
             began = time.perf_counter()
-            wanted = pipeline.voice_number + 1
+            wanted = engine.voice_number + 1
             window.voices.step(1)
-            while engine["models"][engine["adopted"][0] % 2]["voice"] != wanted:
+            while engine.voice_number != wanted or not engine.is_up_to_date:
                 wait(0.001)
             times.append(1000 * (time.perf_counter() - began))
             wait(1)

@@ -31,6 +31,7 @@ _HOMES = (
     "stream.controls",
     "voice.catalogue",
     "voice.profile",
+    "stream.converter",
     "files.offline",
     "live.session",
 )

@@ -34,18 +34,6 @@ LAGS = {"lowest": 0, "default": 2, "best": 6}
 LOOK_AHEAD = 24
 HIGH_BAND_HERTZ = (8_000, 10_000, 12_000, 14_000, 16_000, 18_000, 20_000)
 
-# The learned front end takes two observations a step, and one flag for each delay setting.
-NETWORK_STEP = 2
-NETWORK_INPUTS = NETWORK_STEP * OBSERVATION + len(LAGS)
-# It gives a sound, and then how far it expects its cepstrum to be from the truth.
-DOUBT = SOUND
-NETWORK_OUTPUTS = SOUND + 1
-MOST_UNITS, MOST_LAYERS = 384, 3
-
-# The linear front end reads these parts of the observations from these many frames ago.
-LINEAR_TAPS = (0, 1, 2, 3, 4, 6, 8, 11, 15)
-LINEAR_CUES = (*range(BANDS), PERIODICITY, RELATIVE_ENERGY)
-
 METHODS = ("maplr", "mllr", "cmaplr", "cmllr", "eigenvoice", "map-eigenvoice", "selection", "none")
 TRANSFORM_SHAPES = ("block", "full", "band")
 MODEL_KINDS = ("gmm", "trajectory-gmm", "hmm", "trajectory-hmm")

@@ -1,12 +1,13 @@
 """Rebuild the shipped voices from a corpus folder. See README.md beside this file."""
 
 import argparse
+import logging
 from pathlib import Path
 
 from livevc.cli.terminal import progress_bar
 from livevc.storage import cache_folder
-from livevc.training.learned.fitting import Recipe
-from livevc.training.learned.pipeline import train_learned_voices
+from livevc.training.encoder.recipe import Recipe
+from livevc.training.encoder.train import train_learned_voices
 from livevc.training.solo import train_from_speech
 from livevc.voice.voice import SUFFIX, About
 
@@ -32,15 +33,15 @@ LAUREL = About(
 )
 
 
-def split_speakers(corpus: Path) -> tuple[list[Path], list[Path]]:
-    """The speakers to train on, and the parallel ones that are set aside."""
+def split_speakers(corpus: Path) -> tuple[list[Path], list[Path], list[Path]]:
+    """The speakers to train on, those that are set aside, and the parallel ones among those."""
     vcc, arctic, libri = (
         sorted(path for path in (corpus / name / "train").iterdir() if path.is_dir())
         for name in ("vcc", "arctic", "librispeech")
     )
     strangers = [folder for folder in vcc if folder.name.startswith("VCC2")]
-    # Every 16th LibriSpeech speaker is set aside too, for choosing settings.
-    return [each for each in vcc + arctic + libri if each not in strangers + libri[::16]], strangers
+    set_aside = strangers + libri[::16]
+    return [each for each in vcc + arctic + libri if each not in set_aside], set_aside, strangers
 
 
 def main() -> None:
@@ -51,7 +52,9 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--jobs", type=int, default=-1)
     arguments = parser.parse_args()
-    speakers, strangers = split_speakers(arguments.corpus)
+    logging.basicConfig(format="%(message)s")
+    logging.getLogger("livevc").setLevel(logging.INFO)
+    speakers, set_aside, strangers = split_speakers(arguments.corpus)
     targets = {
         arguments.corpus / "vcc" / "train" / speaker: About(
             name,
@@ -65,6 +68,7 @@ def main() -> None:
     with progress_bar(log_stages=True) as progress:
         voices = train_learned_voices(
             speakers,
+            set_aside,
             targets,
             strangers,
             arguments.work,

@@ -10,7 +10,7 @@ import livevc
 from livevc.audio.files import write_audio
 from livevc.dsp.resample import resample
 from livevc.storage import shipped_folder
-from livevc.training.recordings import read_speech
+from livevc.training.speech import read_speech
 from tests import sound_servers
 
 # The folder of real speech, which docs/installing.md describes.

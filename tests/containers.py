@@ -10,18 +10,12 @@ import safetensors.numpy
 import livevc
 from livevc.adaptation import AdaptableGmm, Method
 from livevc.adaptation.transforms import Prior, identity
-from livevc.constants import (
-    FEATURES,
-    LINEAR_CUES,
-    LINEAR_TAPS,
-    MAPPED,
-    NETWORK_INPUTS,
-    NETWORK_OUTPUTS,
-    SPEECH,
-)
+from livevc.constants import FEATURES, MAPPED, SPEECH
+from livevc.encoders.learned import LearnedEncoder, encoder_shape
+from livevc.encoders.linear import OUTPUTS, SPLICE, LinearEncoder
 from livevc.mapping import MODELS
+from livevc.native.network import Layer
 from livevc.voice.container import checksum
-from livevc.voice.front_ends import Layer, LearnedFrontEnd, LinearFrontEnd
 from tests.models import random_gmm
 
 
@@ -39,17 +33,15 @@ def forge(path, header, tensors):
     return path
 
 
-def _front_end(random, learned):
+def _encoder(random, learned):
     """Random, but sure that it hears speech, so that the vocoder and the adapter run."""
     if not learned:
-        shape = len(LINEAR_TAPS) * len(LINEAR_CUES), FEATURES + NETWORK_OUTPUTS
-        return LinearFrontEnd(
-            random.normal(0, 0.01, shape), 5 * np.eye(shape[1])[FEATURES + SPEECH]
-        )
-    shapes = (4, NETWORK_INPUTS), (16, 8), (8, 4), (MAPPED + NETWORK_OUTPUTS, 8)
+        shape = SPLICE, OUTPUTS
+        return LinearEncoder(random.normal(0, 0.01, shape), 5 * np.eye(shape[1])[FEATURES + SPEECH])
+    shapes = encoder_shape(4, 1).matrices()
     layers = [Layer.quantised(random.normal(0, 0.1, each), np.zeros(each[0])) for each in shapes]
     layers[-1].biases[MAPPED + SPEECH] = 5
-    return LearnedFrontEnd(tuple(layers))
+    return LearnedEncoder(tuple(layers))
 
 
 def small_voice(kind):
@@ -65,7 +57,7 @@ def small_voice(kind):
         hmm.fit([frames[0]], [frames[1]], [np.repeat(list("abab"), 50)])
     return replace(
         livevc.load_voice(),
-        front_end=_front_end(random, learned=kind == "maplr"),
+        encoder=_encoder(random, learned=kind == "maplr"),
         model=AdaptableGmm(gmm, method, prior, speakers),
         hmm=hmm,
     )

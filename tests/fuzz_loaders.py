@@ -34,7 +34,7 @@ import livevc
 from livevc.constants import METHODS
 from livevc.files.offline import converter_for
 from livevc.storage import shipped_folder
-from livevc.training.recordings import read_speech
+from livevc.training.speech import read_speech
 from tests.containers import contents, forge, small_voice
 
 CAPS = ["-timeout=10", "-rss_limit_mb=1500", "-max_len=256", "-len_control=0"]

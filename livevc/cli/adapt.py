@@ -7,8 +7,8 @@ from livevc.cli.options import announcing_compilation, needing_extra, starting_p
 from livevc.cli.terminal import progress_bar
 from livevc.files.enrolment import adapt_to_files, files_among
 from livevc.files.single_file import check_not_input
+from livevc.speaker.maplr import Adapter
 from livevc.storage import check_writable
-from livevc.stream.adapter import Adapter
 from livevc.voice.catalogue import find_voice, load_voice
 from livevc.voice.profile import find_profile
 
@@ -21,7 +21,7 @@ def run(arguments: Namespace) -> None:
     check_writable(path, arguments.overwrite)
     with needing_extra("train"), announcing_compilation(), progress_bar() as progress:
         if arguments.pairs:
-            from livevc.training.supervision import adapt_with_pairs
+            from livevc.training.parallel.supervision import adapt_with_pairs
 
             result = adapt_with_pairs(recordings, arguments.pairs, voice, profile, progress)
             profile = result.profile

@@ -87,7 +87,7 @@ def _processor() -> str:
     speech = resample(*read_audio(shipped_folder("assets") / "demo.ogg"), RATE)
     converter = Converter(sample_rate=RATE)
     blocks = np.split(speech, range(BLOCK, len(speech), BLOCK))
-    converter.rehearse([speech[: 3 * RATE]])
+    converter.adapt_to([speech[: 3 * RATE]])
     start = time.perf_counter()
     for block in blocks:
         converter.process(block)

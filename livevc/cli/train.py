@@ -37,8 +37,8 @@ def _from_speech(arguments: Namespace, about: About, progress: Progress) -> Voic
 
 
 def _from_pairs(arguments: Namespace, about: About, progress: Progress) -> Voice:
-    from livevc.training.options import Options
-    from livevc.training.parallel import train_from_pairs
+    from livevc.training.parallel.options import Options
+    from livevc.training.parallel.train import train_from_pairs
 
     kind = arguments.model or "gmm"
     name = arguments.adaptation or ("none" if kind.endswith("hmm") else "maplr")

@@ -7,14 +7,14 @@ from dataclasses import asdict
 
 from livevc.errors import LivevcError
 from livevc.voice import catalogue
-from livevc.voice.voice import read_voice
+from livevc.voice.voice import read_about, read_voice
 
 
 def _list(as_json: bool) -> None:
     voices, installed = [], catalogue.installed_voices()
     for name, path in catalogue.voice_files().items():
         try:
-            about = asdict(read_voice(path).about)
+            about = asdict(read_about(path))
         except LivevcError as error:
             print(f"livevc: {error}", file=sys.stderr)
             continue

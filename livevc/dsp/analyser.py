@@ -27,7 +27,7 @@ from livevc.dsp.noise import (
     restart_floor,
 )
 from livevc.dsp.pitch import PITCH, prepare_pitch, track_pitch
-from livevc.dsp.speaker import (
+from livevc.dsp.running_means import (
     SPEAKER,
     USUAL_PITCH,
     certainty,
@@ -38,7 +38,7 @@ from livevc.dsp.speaker import (
 )
 from livevc.dsp.spectrum import SILENCE, SPECTRUM, measure_bands, prepare_spectrum
 from livevc.native import Structure, allocate, floats, kernel, kernel_floats, spliced, structure
-from livevc.vectors import copy, dot
+from livevc.native.vectors import copy, dot
 
 RUMBLE_POLE = 1 - 2 * np.pi * 40 / ANALYSIS_RATE
 NEPERS_PER_UNIT = 4.0  # observations are log powers over this, to be of order one
@@ -54,7 +54,7 @@ TOO_STEADY_FRAMES, DRONE_FRAMES = 30, 400
 # The tracker listens about the mean pitch, so a mean that hum had taught would never be left.
 MAINS = np.log(70)
 SPEECH_OVER_ECHO = 2.3  # 10 dB
-BEYOND_DOUBT = 5.5  # 24 dB over the noise
+SURELY_NOT_NOISE = 5.5  # 24 dB over the noise
 
 ANALYSER = structure(
     spectrum=SPECTRUM,
@@ -74,7 +74,7 @@ ANALYSER = structure(
     voiced_run=np.int64,
     trailing=np.int64,
     is_speech=np.bool_,
-    doubted=np.bool_,  # set by a caller that has reason to think that nobody is speaking
+    is_rejected=np.bool_,  # set by a caller that has reason to think that nobody is speaking
     frozen=np.bool_,  # holds the speaker's long-term spectrum
 )
 
@@ -114,7 +114,7 @@ def _follow_speaker(analyser: Structure) -> None:
     analyser.is_speech = analyser.trailing > 0 and analyser.over_noise > SPEECH_OVER_NOISE
     if (
         pitch.steady.frames > TOO_STEADY_FRAMES
-        or (analyser.doubted and analyser.over_noise < BEYOND_DOUBT)
+        or (analyser.is_rejected and analyser.over_noise < SURELY_NOT_NOISE)
         or analyser.over_echo < SPEECH_OVER_ECHO
     ):
         analyser.is_speech = confirmed = False

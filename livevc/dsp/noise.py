@@ -8,7 +8,7 @@ import numpy as np
 
 from livevc.constants import BANDS, FRAME_RATE
 from livevc.native import Structure, floats, kernel, structure
-from livevc.vectors import copy, fill
+from livevc.native.vectors import copy, fill
 
 WHOLE, PITCH_BAND, TRACKS = range(BANDS, BANDS + 3)  # these follow a track for each band
 SPANS, SPAN_FRAMES = 8, FRAME_RATE // 4

@@ -11,7 +11,7 @@ import numpy as np
 
 from livevc.constants import ANALYSIS_RATE, HOP
 from livevc.native import Structure, floats, kernel, spliced, structure
-from livevc.vectors import copy
+from livevc.native.vectors import copy
 
 RATE = ANALYSIS_RATE // 2
 NEW = HOP // 2
@@ -32,8 +32,8 @@ TROUGH_WEIGHT = 0.5
 # Power this far under the recent peak is as likely hum or ringing as voice.
 FAINT = 0.002
 NOISE_WEIGHT = 1.2
-# Each frame's periodicity over DOUBT is evidence; a leap of one octave needs LEAP_EVIDENCE.
-DOUBT = 0.38
+# Periodicity over the least is evidence, and a leap of one octave needs LEAP_EVIDENCE of it.
+LEAST_PERIODICITY = 0.38
 LEAP_EVIDENCE = 1.0
 STEADY, ONE_NOTE = 0.003, 0.035  # five and sixty cents
 
@@ -169,10 +169,10 @@ def track_pitch(
     background = NOISE_WEIGHT * noise + FAINT * pitch.peak_power
     pitch.periodicity = height * pitch.power / (pitch.power + background)
     carried = pitch.evidence if abs(best - pitch.best) < 0.1 else 0.0
-    pitch.best, pitch.evidence = best, max(0.0, carried + pitch.periodicity - DOUBT)
+    pitch.best, pitch.evidence = best, max(0.0, carried + pitch.periodicity - LEAST_PERIODICITY)
     # Coming home to the usual range is no leap.
     leap = min(abs(best - pitch.log_pitch), certainty * abs(best - usual)) / np.log(2)
-    if pitch.periodicity > DOUBT and pitch.evidence > LEAP_EVIDENCE * leap**2:
+    if pitch.periodicity > LEAST_PERIODICITY and pitch.evidence > LEAP_EVIDENCE * leap**2:
         pitch.log_pitch = best
-    _follow_plateau(pitch.steady, best, STEADY if height > DOUBT else 0.0)
+    _follow_plateau(pitch.steady, best, STEADY if height > LEAST_PERIODICITY else 0.0)
     _follow_plateau(pitch.note, pitch.log_pitch, ONE_NOTE)

@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from livevc.native import kernel
-from livevc.vectors import dot
+from livevc.native.vectors import dot
 
 PHASES = 64
 

@@ -5,7 +5,7 @@ import numpy as np
 from livevc.constants import ANALYSIS_RATE, BANDS, HOP
 from livevc.dsp.fft import fft_layout, prepare_fft, transform
 from livevc.native import Structure, floats, kernel, structure
-from livevc.vectors import copy, dot, fill
+from livevc.native.vectors import copy, dot, fill
 
 POINTS = 512
 WINDOW, FALLING = 400, 64

@@ -8,7 +8,7 @@ from livevc.audio.files import find_recordings
 from livevc.errors import LivevcError
 from livevc.mapping.dtw import distortion
 from livevc.progress import Progress, in_parallel, quiet
-from livevc.training.recordings import read_sentence
+from livevc.training.speech import read_sentence
 from livevc.training.world import analyse
 
 

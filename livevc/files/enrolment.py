@@ -28,7 +28,7 @@ def adapt_to_files(
         if file.sample_rate != sample_rate:
             sample_rate = file.sample_rate
             converter = converter_for(voice, sample_rate, profile=profile)
-        converter.rehearse(file.blocks())
+        converter.adapt_to(file.blocks())
         profile = converter.profile
     if profile.seconds(voice) == seconds_before:
         raise LivevcError("No speech was heard in the recordings; use ones of someone talking.")

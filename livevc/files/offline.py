@@ -1,5 +1,6 @@
 """Conversion of whole recordings, also by voices whose model does not fit the live kernel."""
 
+import math
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from itertools import chain, islice, pairwise
@@ -9,85 +10,105 @@ from typing import Any
 import numpy as np
 
 from livevc.audio import BLOCK
-from livevc.constants import FEATURES, FRAME_RATE
-from livevc.native import kernel_floats
-from livevc.stream.converter import Converter, checked_samples
-from livevc.stream.performer import NOTE
+from livevc.constants import FEATURES, FRAME_RATE, LAGS, MAPPED
+from livevc.progress import Item, Result
+from livevc.stream.converter import BaseConverter, checked_samples
+from livevc.stream.engine import check_live
 from livevc.voice.catalogue import DEFAULT_VOICE, load_voice
 from livevc.voice.voice import Voice, map_sequence
 
 # Adapting to more of a recording than this, before converting it, gains nothing.
-REHEARSAL_SECONDS = 20
+ADAPTATION_SECONDS = 20
 HELD_BLOCKS = 16  # a recording with fewer is decoded only once, and converted on one core
-PASSAGE_SECONDS = 30
+SEQUENCE_SECONDS = 30
 CONTEXT_FRAMES = FRAME_RATE
 
 
-class _Scout(Converter):
-    _needs_live_voice = False
+class RecordingConverter(BaseConverter):
+    """Gives `Converter`'s samples without their delay. A recording cannot hear its own output."""
+
+    def aligned(self, blocks: Iterable[np.ndarray], threads: int = 1) -> Iterator[np.ndarray]:
+        """As many samples as in `blocks`, lined up with them. A second thread analyses ahead."""
+        rate = self._engine.sample_rate
+        delay = round(self.delay * rate)
+        # A live listener hears nothing while the first frame is gathered.
+        early = delay - math.ceil(rate / FRAME_RATE)
+        owed = -delay
+
+        def analyse(block: np.ndarray) -> tuple[int, np.ndarray]:
+            return len(block), self.analyse(block)
+
+        padded = chain(blocks, [np.zeros(delay, np.float32)])
+        held = np.zeros(0, np.float32)
+        for count, acoustics in (
+            _one_ahead(analyse, padded) if threads > 1 else map(analyse, padded)
+        ):
+            out = self._engine.synthesise(acoustics)
+            held = np.concatenate([held, out[early:]])
+            early = max(0, early - len(out))
+            owed += count
+            ready, held = np.split(held, [max(0, owed)])
+            owed -= len(ready)
+            yield ready
 
 
-class ScriptedConverter(_Scout):
+class SequenceConverter(RecordingConverter):
     """For a voice that converts files only. Its samples depend on the blocks, so give it long ones.
 
-    A silent converter goes ahead to find each block's features. They are mapped as one sequence,
-    and the kernel reads the cepstra from that script in place of its own GMM's.
+    The kernel maps nothing. Each block's features are mapped here, as one sequence, and the result
+    is added to the frames' cepstra.
     """
 
     def __init__(self, voice: Voice, sample_rate: int, **options: Any) -> None:
         super().__init__(voice, sample_rate, **options)
-        self._voice, self._scout = voice, _Scout(voice, sample_rate, **options)
-        self._features, self._first = np.zeros((0, FEATURES), np.float32), 0
+        self._context = np.zeros((0, FEATURES), np.float32)
 
-    def process(self, block: np.ndarray) -> np.ndarray:
-        self._first += max(0, len(self._features) - CONTEXT_FRAMES)
-        found = [self._features[-CONTEXT_FRAMES:]]
-        self._scout.on_frames = lambda frames: found.append(frames["features"])
-        self._scout.rehearse([block])
-        self._features = np.vstack(found)
-        if len(self._features):
-            self._script = kernel_floats(
-                map_sequence(self._features, self._scout._learner.adapter.adapted, self._voice.hmm)
+    def analyse(self, block: np.ndarray) -> np.ndarray:
+        listener = self.on_frames
+        heard: list[np.ndarray] = []
+        self.on_frames = heard.append
+        acoustics = super().analyse(block)
+        self.finish()
+        self.on_frames = listener
+        if len(acoustics):
+            frames = np.concatenate(heard)
+            mapped = self._map(frames["features"])
+            frames["cepstrum"] += mapped
+            # GV is linear, so it can take the two parts of the cepstrum one by one.
+            scales = self._loop.adapter.voice.timbre.gv_scales[:MAPPED]
+            acoustics["cepstrum"][:, :MAPPED] += mapped * (
+                1 + self.controls.expressiveness * (scales - 1)
             )
-            script = self._engine["script"]
-            script["address"], script["first"], script["frames"] = (
-                self._script.ctypes.data,
-                self._first,
-                len(self._script),
-            )
-        return super().process(block)
+            if listener:
+                listener(frames)
+        return acoustics
+
+    def _map(self, features: np.ndarray) -> np.ndarray:
+        """c1 to c24 for each frame, as late as the rest of its sound."""
+        adapter = self._loop.adapter
+        sequence = np.vstack([self._context, features])
+        rows = np.arange(len(self._context), len(sequence)) - LAGS[self.controls.delay]
+        self._context = sequence[-CONTEXT_FRAMES:]
+        return map_sequence(sequence, adapter.adapted, adapter.voice.hmm)[np.maximum(rows, 0)]
+
+    def aligned(self, blocks: Iterable[np.ndarray], threads: int = 1) -> Iterator[np.ndarray]:
+        sequences = in_long_blocks(blocks, SEQUENCE_SECONDS * self._engine.sample_rate)
+        return super().aligned(sequences, threads)
 
 
-class TwoCoreConverter(Converter):
-    """`aligned` gives `Converter`'s samples, with a second thread hearing a block ahead."""
-
-    def __init__(self, voice: Voice, sample_rate: int, **options: Any) -> None:
-        super().__init__(voice, sample_rate, **options)
-        self._player = Converter(voice, sample_rate, **options)
-        self._player._engine["score"]["is_played"] = True
-
-    def _write_notes(self, block: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        notes = np.empty(len(block) * FRAME_RATE // self._pipeline.sample_rate + 2, NOTE)
-        _follow_score(self, block, notes)
-        return block, notes
-
-    def _process_each(self, blocks: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
-        with ThreadPoolExecutor(1, "livevc hearing") as thread:
-            hearing = (thread.submit(self._write_notes, block) for block in blocks)
-            for heard, _ in pairwise(chain(hearing, [None])):
-                assert heard
-                yield _follow_score(self._player, *heard.result())
+def _one_ahead(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    """`map`, with another thread at work on the next item."""
+    with ThreadPoolExecutor(1, "livevc analysis") as thread:
+        futures = (thread.submit(work, item) for item in items)
+        for future, _ in pairwise(chain(futures, [None])):
+            assert future
+            yield future.result()
 
 
-def _follow_score(converter: Converter, block: np.ndarray, notes: np.ndarray) -> np.ndarray:
-    score = converter._engine["score"]
-    score["address"], score["first"] = notes.ctypes.data, converter._engine["frames"]
-    return converter.process(block)
-
-
-def converter_for(voice: Voice, sample_rate: int, **options: Any) -> Converter:
-    """The converter that can take a file through this voice."""
-    return (ScriptedConverter if voice.files_only else Converter)(voice, sample_rate, **options)
+def converter_for(voice: Voice, sample_rate: int, **options: Any) -> RecordingConverter:
+    """The converter that can take a recording through this voice."""
+    kind = SequenceConverter if voice.files_only else RecordingConverter
+    return kind(voice, sample_rate, **options)
 
 
 def in_blocks(samples: np.ndarray) -> list[np.ndarray]:
@@ -95,7 +116,7 @@ def in_blocks(samples: np.ndarray) -> list[np.ndarray]:
     return np.split(samples, range(BLOCK, len(samples), BLOCK))
 
 
-def in_passages(blocks: Iterable[np.ndarray], samples: int) -> Iterator[np.ndarray]:
+def in_long_blocks(blocks: Iterable[np.ndarray], samples: int) -> Iterator[np.ndarray]:
     """The blocks joined into pieces of at least `samples`, but for the last."""
     held: list[np.ndarray] = []
     for block in blocks:
@@ -117,20 +138,17 @@ def convert_blocks(
 ) -> Iterator[np.ndarray]:
     """Convert the recording that `read` gives; unless `streaming`, a long one is read twice."""
     if streaming:
-        return Converter(voice, sample_rate, **options).aligned(read())
+        return converter_for(check_live(voice), sample_rate, **options).aligned(read())
     options.setdefault("delay", "best")
     # Even without adaptation, this pass finds the speaker's level and mean pitch.
-    rehearsal = _Scout(voice, sample_rate, **options)
+    first_pass = BaseConverter(voice, sample_rate, **options)
     rest = iter(read())
     first = list(islice(rest, HELD_BLOCKS))
-    rehearsal.rehearse(chain(first, rest), REHEARSAL_SECONDS)
-    is_short, options["profile"] = len(first) < HELD_BLOCKS, rehearsal.profile
-    blocks = first if is_short else read()
-    if voice.files_only:
-        passages = in_passages(blocks, PASSAGE_SECONDS * sample_rate)
-        return ScriptedConverter(voice, sample_rate, **options).aligned(passages)
-    kind = Converter if is_short else TwoCoreConverter
-    return kind(voice, sample_rate, **options).aligned(blocks)
+    first_pass.adapt_to(chain(first, rest), ADAPTATION_SECONDS)
+    converter = converter_for(voice, sample_rate, **options | {"profile": first_pass.profile})
+    if len(first) < HELD_BLOCKS:
+        return converter.aligned(first)
+    return converter.aligned(read(), threads=2)
 
 
 def convert(

@@ -10,7 +10,7 @@ from livevc.audio.files import AudioFile, check_length, write_audio
 from livevc.errors import LivevcError
 from livevc.files.offline import convert_blocks
 from livevc.progress import Progress, quiet
-from livevc.stream.pipeline import check_sample_rate
+from livevc.stream.engine import check_sample_rate
 from livevc.voice.voice import Voice
 
 

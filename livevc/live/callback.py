@@ -24,8 +24,9 @@ from livevc.native import (
     structure,
     structure_at,
 )
-from livevc.stream.kernel import ENGINE, process
-from livevc.vectors import copy, fill
+from livevc.native.vectors import copy, fill
+from livevc.stream.kernel import process
+from livevc.stream.layout import ENGINE
 
 LONGEST_PIECE = 4096
 XRUN_FLAGS = 0b1111  # input and output, underflow and overflow

@@ -13,7 +13,7 @@ from livevc.errors import LivevcError
 from livevc.live.callback import STREAM_STATE, audio_callback, clock_address
 from livevc.live.rings import prepare_follower
 from livevc.native import Structure, address, allocate
-from livevc.stream.pipeline import Pipeline
+from livevc.stream.engine import Engine
 
 # These are counted in checks, not by the clock, which runs on while the program is stopped.
 STALLED_CHECKS = 15
@@ -24,9 +24,9 @@ WAKING_CHECKS = 45  # more for the first callback, which a sleeping device is sl
 class SharedMemory:
     """What all of a session's streams share. The callbacks hold only its addresses."""
 
-    pipeline: Pipeline
+    engine: Engine
     rings: Structure
-    clip: np.ndarray | None  # at the pipeline's rate, in place of a microphone
+    clip: np.ndarray | None  # at the engine's rate, in place of a microphone
     block: int
 
 
@@ -41,20 +41,20 @@ class Stream:
         self._state = state = allocate(STREAM_STATE)
         self._samples_seen = 0
         self._stalled_checks = -WAKING_CHECKS
-        rate = shared.pipeline.sample_rate
+        rate = shared.engine.sample_rate
         channels = {side: device.channels(side) for side, device in sides.items()}
         state["inputs"]["channels"] = channels.get("input", 0)
         state["outputs"] = channels.get("output", 0)
         state["rings"] = address(shared.rings)
         state["clock"] = clock_address()
         if leads:
-            state["engine"] = shared.pipeline.address
+            state["engine"] = shared.engine.address
             if shared.clip is not None:
                 state["clip"] = shared.clip.ctypes.data
                 state["clip_samples"] = len(shared.clip)
         else:
             rate = accepted_rate(sides["output"], "output")
-            prepare_follower(state["follower"], shared.pipeline.sample_rate, rate)
+            prepare_follower(state["follower"], shared.engine.sample_rate, rate)
         state["is_open"] = True
         self._start(rate, list(channels.values()))
 

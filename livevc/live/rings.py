@@ -15,7 +15,7 @@ from livevc.native import (
     store_release,
     structure,
 )
-from livevc.vectors import copy, fill
+from livevc.native.vectors import copy, fill
 
 RING_SAMPLES = 1 << 18
 HALF_TAPS = 16

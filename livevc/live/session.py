@@ -24,10 +24,11 @@ from livevc.live.listener_guard import ListenerGuard, guarding_listeners
 from livevc.live.reconnecting import Connection, Role
 from livevc.live.rings import read_ring
 from livevc.native import allocate
-from livevc.stream.adapter import AdaptationStatus
+from livevc.speaker.status import AdaptationStatus
+from livevc.stream.adaptation_loop import AdaptationLoop
 from livevc.stream.controls import Controls
-from livevc.stream.learner import Learner
-from livevc.stream.pipeline import Pipeline, check_live
+from livevc.stream.engine import Engine, check_live
+from livevc.stream.feedback import FeedbackGuard
 from livevc.voice.catalogue import DEFAULT_VOICE, load_voice
 from livevc.voice.profile import Profile, load_profile
 from livevc.voice.voice import Voice
@@ -93,20 +94,19 @@ class LiveSession:
             self.devices["monitor"] = find_device(monitor, "output")
         leader: Direction = "output" if clip else "input"
         self.sample_rate = accepted_rate(self.devices[leader], leader)
-        self._pipeline = Pipeline(self.sample_rate, settings)
+        self._engine = Engine(self.sample_rate, settings)
         self._shared = SharedMemory(
-            self._pipeline,
+            self._engine,
             allocate(RINGS),
             resample(*clip, self.sample_rate) if clip else None,
             block or max(device.safe_block for device in self.devices.values()),
         )
-        self._learner = Learner(self._pipeline, voice, self.profile)
-        self._learner.frozen = not adapt
+        self._loop = AdaptationLoop(self._engine, voice, self.profile)
+        self._engine.frozen = not adapt
+        self._guard = FeedbackGuard(self._engine)
         self._commands: queue.SimpleQueue[Callable[[], None] | None] = queue.SimpleQueue()
         self._thread = threading.Thread(target=self._adapt, name="livevc adapter", daemon=True)
-        self.status = LiveStatus(
-            0.0, self._learner.adapter.status(), settings.delay_seconds, 0.0, 0
-        )
+        self.status = LiveStatus(0.0, self._loop.adapter.status(), settings.delay_seconds, 0.0, 0)
         self.listeners: ListenerGuard | None = None  # of the virtual microphone, while it runs
         self._guarding = ExitStack()
         self._checked_samples = 0
@@ -135,32 +135,32 @@ class LiveSession:
 
     @property
     def controls(self) -> Controls:
-        return self._pipeline.controls
+        return self._engine.controls
 
     @controls.setter
     def controls(self, controls: Controls) -> None:
-        self._pipeline.set_controls(controls)
+        self._engine.set_controls(controls)
 
     def set_mute(self, mute: bool) -> None:
-        self._pipeline.engine["controls"]["mute"] = mute
+        self._engine.set_mute(mute)
 
     def set_bypass(self, bypass: bool) -> None:
         """While on, the speaker's own voice goes out. Mute still silences it."""
-        self._pipeline.engine["controls"]["bypass"] = bypass
+        self._engine.set_bypass(bypass)
 
     def set_frozen(self, frozen: bool) -> None:
         """Stop or resume adapting."""
-        self._learner.frozen = frozen
+        self._engine.frozen = frozen
 
     def set_voice(self, voice: Voice) -> None:
         """Switch without a click, then adapt the new voice to the last 30 s of speech."""
         self.voice = check_live(voice)
-        self._commands.put(partial(self._learner.set_voice, voice))
-        self._commands.put(self._learner.catch_up)
+        self._commands.put(partial(self._loop.set_voice, voice))
+        self._commands.put(self._loop.catch_up)
 
     def set_profile(self, profile: Profile) -> None:
         """Go on from another profile. `Profile()` starts from nothing."""
-        self._commands.put(partial(self._learner.set_profile, profile))
+        self._commands.put(partial(self._loop.set_profile, profile))
 
     def flush(self) -> None:
         """Wait until `profile` and `status` show what the setters asked for."""
@@ -189,9 +189,9 @@ class LiveSession:
             adaptation = self.status.adaptation
             try:
                 (command or self._finish)()
-                adapter = self._learner.adapter
+                adapter = self._loop.adapter
                 if command != self._listen or adapter.updates != adaptation.updates:
-                    self.profile = self._learner.profile()
+                    self.profile = self._loop.profile()
                     adaptation = adapter.status()
             # Whatever goes wrong here, the audio must go on, and the status must say so.
             except Exception as error:
@@ -211,7 +211,7 @@ class LiveSession:
             load=connection.load + time.thread_time() / max(seconds, 1),
             dropouts=connection.dropouts,
             waiting_for=connection.poll_trouble(),
-            feedback=self._learner.feedback.is_heard,
+            feedback=self._guard.is_heard,
             adapter_fault=fault,
             deaf=seconds > DEAF_SECONDS and not self._has_heard,
             finished=seconds > end,
@@ -226,10 +226,10 @@ class LiveSession:
         if not self._has_heard:
             samples, self._checked_samples = self.read_input(self._checked_samples)
             self._nonzero_samples += int(np.count_nonzero(samples))
-        frames = self._learner.listen()
+        frames = self._loop.step(self._guard.listen)
         if self.on_frames:
             self.on_frames(frames)
 
     def _finish(self) -> None:
         self._listen()
-        self._learner.update()
+        self._loop.update()

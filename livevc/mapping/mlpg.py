@@ -17,7 +17,7 @@ from livevc.mapping.banded import most_likely_trajectory
 from livevc.mapping.gmm import nearest_power_of_two
 from livevc.mapping.windows import BACKWARD_DELTA, with_dynamics
 from livevc.native import Structure, allocate, floats, kernel, kernel_floats, structure
-from livevc.vectors import copy
+from livevc.native.vectors import copy
 
 
 def with_deltas(statics: np.ndarray) -> np.ndarray:

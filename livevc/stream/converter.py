@@ -1,20 +1,22 @@
 """Conversion without threads or devices: a block at a time."""
 
-from collections.abc import Callable, Iterable, Iterator
-from itertools import chain
+from collections.abc import Callable, Iterable
+from copy import deepcopy
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from livevc.constants import FRAME_RATE
 from livevc.errors import LivevcError
 from livevc.native import kernel_floats
-from livevc.stream.adapter import AdaptationStatus
+from livevc.speaker.status import AdaptationStatus
+from livevc.stream.adaptation_loop import UPDATE_FRAMES, AdaptationLoop
 from livevc.stream.controls import Controls
-from livevc.stream.kernel import adopt_now, process
-from livevc.stream.learner import UPDATE_FRAMES, Learner
-from livevc.stream.pipeline import Pipeline, check_live
+from livevc.stream.engine import Engine, check_live
+from livevc.stream.feedback import FeedbackGuard
+from livevc.stream.kernel import process
+from livevc.vocoders.vocoder import ACOUSTIC
 from livevc.voice.catalogue import DEFAULT_VOICE, load_voice
 from livevc.voice.profile import Profile, load_profile
 from livevc.voice.voice import Voice
@@ -33,15 +35,8 @@ def checked_samples(samples: Any) -> np.ndarray:
     return kernel_floats(samples)
 
 
-class Converter:
-    """Converts a stream of mono samples. Any block sizes give the same samples.
-
-    `voice` and `profile` are objects, names or files. With `adapt`, the model is updated inside
-    `process` after each second of speech. The other keywords are those of `Controls`: `pitch`,
-    `formant`, `expressiveness`, `gate`, `level` and `delay`.
-    """
-
-    _needs_live_voice = True
+class BaseConverter:
+    """What the converters of streams and of recordings share: they adapt as they analyse."""
 
     def __init__(
         self,
@@ -52,15 +47,18 @@ class Converter:
         adapt: bool = True,
         **controls: Any,
     ) -> None:
-        voice = check_live(load_voice(voice)) if self._needs_live_voice else load_voice(voice)
-        self._pipeline = Pipeline(sample_rate, Controls(**controls))
-        self._engine, self._address = self._pipeline.engine, self._pipeline.address
-        self._learner = Learner(self._pipeline, voice, load_profile(profile))
-        self._learner.frozen = not adapt
-        adopt_now(self._address)
+        self._engine = Engine(sample_rate, Controls(**controls))
+        self._engine.frozen = not adapt
+        self._loop = AdaptationLoop(self._engine, load_voice(voice), load_profile(profile))
+        self._engine.adopt()
+        self._guard: FeedbackGuard | None = None
         self._speech_due = UPDATE_FRAMES
         # If set, it is called with the kernel's FRAME records, in order, a few seconds at a time.
         self.on_frames: Callable[[np.ndarray], None] | None = None
+
+    def __copy__(self) -> Self:
+        """Two converters that shared one stream's state would garble each other's output."""
+        return deepcopy(self)
 
     @property
     def delay(self) -> float:
@@ -69,20 +67,78 @@ class Converter:
 
     @property
     def controls(self) -> Controls:
-        return self._pipeline.controls
+        return self._engine.controls
 
     @controls.setter
     def controls(self, controls: Controls) -> None:
-        self._pipeline.set_controls(controls)
+        self._engine.set_controls(controls)
 
     @property
     def status(self) -> AdaptationStatus:
-        return self._learner.adapter.status()
+        return self._loop.adapter.status()
 
     @property
     def profile(self) -> Profile:
         """What has been learned so far."""
-        return self._learner.profile()
+        return self._loop.profile()
+
+    def analyse(self, block: np.ndarray) -> np.ndarray:
+        """The ACOUSTIC frames that a block of any length completes."""
+        block = checked_samples(block)
+        done, acoustics = self._engine.analyse(block, self._speech_due)
+        parts = [acoustics]
+        while done < len(block):
+            self._adapt()
+            count, acoustics = self._engine.analyse(block[done:], self._speech_due)
+            parts.append(acoustics)
+            done += count
+        return np.concatenate(parts, dtype=ACOUSTIC)
+
+    def _adapt(self) -> None:
+        frames = self._loop.step(self._guard.listen if self._guard else None)
+        self._engine.adopt()
+        if self._engine.speech_frames >= self._speech_due:
+            self._speech_due = self._engine.speech_frames + UPDATE_FRAMES
+        if self.on_frames:
+            self.on_frames(frames)
+
+    def finish(self) -> None:
+        """Learn from the last speech too, though it is less than a second."""
+        self._adapt()
+        self._loop.update()
+        self._engine.adopt()
+
+    def adapt_to(self, blocks: Iterable[np.ndarray], seconds: float = np.inf) -> None:
+        """Hear a recording, or its first `seconds` of speech, without making any sound."""
+        enough = self._engine.speech_frames + seconds * FRAME_RATE
+        for block in blocks:
+            self.analyse(block)
+            if self._engine.speech_frames >= enough:
+                break
+        self.finish()
+
+
+class Converter(BaseConverter):
+    """Converts a stream of mono samples. Any block sizes give the same samples.
+
+    `voice` and `profile` are objects, names or files. With `adapt`, the model is updated inside
+    `process` after each second of speech. The other keywords are those of `Controls`: `pitch`,
+    `formant`, `expressiveness`, `gate`, `level` and `delay`. A copy, or an unpickled converter,
+    carries on with the same samples.
+    """
+
+    def __init__(
+        self,
+        voice: Voice | str | Path = DEFAULT_VOICE,
+        sample_rate: int = 48_000,
+        *,
+        profile: Profile | str | Path | None = None,
+        adapt: bool = True,
+        **controls: Any,
+    ) -> None:
+        voice = check_live(load_voice(voice))
+        super().__init__(voice, sample_rate, profile=profile, adapt=adapt, **controls)
+        self._guard = FeedbackGuard(self._engine)
 
     def process(self, block: np.ndarray) -> np.ndarray:
         """Convert a block of any length into as many float32 samples."""
@@ -94,44 +150,8 @@ class Converter:
         ):
             block = checked_samples(block)
         out = np.empty(len(block), FLOAT32)
-        done = process(self._address, block, out, self._speech_due)
+        done = process(self._engine.address, block, out, self._speech_due)
         while done < len(block):
-            self._listen()
-            done += process(self._address, block[done:], out[done:], self._speech_due)
+            self._adapt()
+            done += process(self._engine.address, block[done:], out[done:], self._speech_due)
         return out
-
-    def _listen(self) -> None:
-        frames = self._learner.listen()
-        adopt_now(self._address)
-        if self._engine["speech_frames"] >= self._speech_due:
-            self._speech_due = int(self._engine["speech_frames"]) + UPDATE_FRAMES
-        if self.on_frames:
-            self.on_frames(frames)
-
-    def finish(self) -> None:
-        """Learn from the last speech too, though it is less than a second."""
-        self._listen()
-        self._learner.update()
-        adopt_now(self._address)
-
-    def rehearse(self, blocks: Iterable[np.ndarray], seconds: float = np.inf) -> None:
-        """Adapt to a recording, or to its first `seconds` of speech, without making any sound."""
-        self._engine["controls"]["mute"] = True
-        enough = self._engine["speech_frames"] + seconds * FRAME_RATE
-        for block in blocks:
-            self.process(block)
-            if self._engine["speech_frames"] >= enough:
-                break
-        self._engine["controls"]["mute"] = False
-        self.finish()
-
-    def aligned(self, blocks: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
-        """Convert a whole recording, without the delay: as many samples, lined up with it."""
-        delay = round(self.delay * self._pipeline.sample_rate)
-        early, self._learner.feedback.is_possible = delay, False
-        for out in self._process_each(chain(blocks, [np.zeros(delay, FLOAT32)])):
-            yield out[early:]
-            early = max(0, early - len(out))
-
-    def _process_each(self, blocks: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
-        return map(self.process, blocks)

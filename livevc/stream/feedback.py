@@ -1,19 +1,16 @@
 """The guard against loudspeakers that feed the new voice back into the microphone.
 
 The output is made from pulses and noise of its own, so its waveform matches the input only where
-the microphone has heard it. `FeedbackFinder` correlates the two, and gives the kernel the echo's
-power at each delay, g. The kernel then expects the echo sum_k g[k] output_power[t - k], and input
-that is no louder than that is neither converted nor learned from. This cuts the loop at any gain.
+the microphone has heard it. The guard correlates the two, and gives the kernel the echo's power at
+each delay, g.
 """
 
 import numpy as np
 
 from livevc.constants import FRAME_RATE
-from livevc.native import Structure, floats, kernel, structure
-from livevc.vectors import copy, dot
+from livevc.stream.echo import PATH_FRAMES, SKETCH
+from livevc.stream.engine import Engine
 
-SKETCH = 20  # samples for a frame, at 4 kHz
-PATH_FRAMES = 192
 LOOK_FRAMES = FRAME_RATE // 2
 POINTS = 8192
 BAND = slice(150 * POINTS // (SKETCH * FRAME_RATE), 1700 * POINTS // (SKETCH * FRAME_RATE))
@@ -23,34 +20,6 @@ QUIETEST_OUTPUT = 1e-7
 PROMINENCE, AROUND, SAME_DELAY = 6.0, 200, 8
 FORGETTING, LOOKS_TO_FORGET = 0.25, 12
 TAIL_SHARE, TAIL_FRAMES = 0.5, 12  # what a room adds, under the noise of the measurement
-
-ECHO = structure(
-    path=floats(PATH_FRAMES),  # g, the longest delay first
-    powers=floats(PATH_FRAMES),  # of the output, the oldest first
-)
-
-
-@kernel
-def expected_echo(echo: Structure) -> float:
-    return np.float64(dot(echo.path, echo.powers))
-
-
-@kernel
-def note_output(echo: Structure, out: np.ndarray) -> None:
-    copy(echo.powers[1:], echo.powers)
-    power = dot(out, out) / len(out)
-    echo.powers[PATH_FRAMES - 1] = power if power > 1e-12 else 0.0
-
-
-@kernel
-def sketch(samples: np.ndarray, out: np.ndarray) -> None:
-    """A frame as SKETCH means."""
-    for index in range(SKETCH):
-        part = samples[index * len(samples) // SKETCH : (index + 1) * len(samples) // SKETCH]
-        total = np.float32(0)
-        for sample in part:
-            total += sample
-        out[index] = total / len(part)
 
 
 def _smooth(power: np.ndarray, width: int) -> np.ndarray:
@@ -77,34 +46,36 @@ def _path(cross: np.ndarray, ours: np.ndarray, spoken: np.ndarray, delay: int) -
     return direct * shape
 
 
-class FeedbackFinder:
-    def __init__(self, echo: Structure) -> None:
-        self._echo, self.is_possible = echo, True
+class FeedbackGuard:
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
         self._heard = np.zeros(0, np.float32)
         self._spoken = np.zeros(LONGEST_DELAY, np.float32)
-        self._gains = np.zeros(PATH_FRAMES)
-        self._delay, self._misses = -np.inf, 0
+        self._gains = np.zeros(PATH_FRAMES)  # g, the shortest delay first
+        self._delay = -np.inf
+        self._misses = 0
 
     @property
     def is_heard(self) -> bool:
         return bool(self._gains.any())
 
-    def listen(self, frames: np.ndarray) -> None:
-        """Take the kernel's FRAME records."""
-        if not self.is_possible:
-            return
+    def listen(self, frames: np.ndarray) -> bool:
+        """Take the kernel's FRAME records, and say whether they have just shown an echo."""
+        was_heard = self.is_heard
         size = LOOK_FRAMES * SKETCH
         self._heard = np.concatenate([self._heard, frames["heard"].ravel()])
         self._spoken = np.concatenate([self._spoken, frames["spoken"].ravel()])
         while len(self._heard) >= size:
             self._look(self._heard[:size], self._spoken[: LONGEST_DELAY + size])
             self._heard, self._spoken = self._heard[size:], self._spoken[size:]
+        return self.is_heard and not was_heard
 
     def _look(self, heard: np.ndarray, spoken: np.ndarray) -> None:
         if spoken @ spoken < QUIETEST_OUTPUT * len(spoken):
             return
         both = np.zeros((2, POINTS), np.float32)
-        both[0, LONGEST_DELAY : len(spoken)], both[1, : len(spoken)] = heard - heard.mean(), spoken
+        both[0, LONGEST_DELAY : len(spoken)] = heard - heard.mean()
+        both[1, : len(spoken)] = spoken
         theirs, ours = np.fft.rfft(both)[:, BAND]
         cross = theirs * ours.conj()
         likeness = _lags(cross / (np.abs(cross) + np.float32(1e-20)))
@@ -122,4 +93,4 @@ class FeedbackFinder:
             self._misses += 1
             self._gains *= self._misses < LOOKS_TO_FORGET
         self._delay = delay if clear else self._delay if self.is_heard else -np.inf
-        self._echo["path"] = self._gains[::-1]
+        self._engine.set_echo_path(self._gains)

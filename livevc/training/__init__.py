@@ -1,1 +1,1 @@
-"""From recordings to a voice."""
+"""From recordings to a voice. Only `encoder`, `vocoder` and what they share need torch."""

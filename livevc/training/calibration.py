@@ -8,7 +8,7 @@ import numpy as np
 from livevc.constants import ANALYSIS_RATE, HOP, LAGS
 from livevc.files.offline import converter_for
 from livevc.mapping.dtw import distortion
-from livevc.training.degrade import background, degrade
+from livevc.training.augmentation import background, degrade
 from livevc.voice.profile import Profile
 from livevc.voice.voice import CUES, Calibration, Voice
 
@@ -34,7 +34,7 @@ def feature_mcd(voice: Voice, profile: Profile | None, pairs: Sequence[Pair]) ->
     heard: list[np.ndarray] = []
     converter.on_frames = lambda frames: heard.append(frames["cepstrum"])
     lag = LAGS[converter.controls.delay]
-    converter.rehearse(
+    converter.adapt_to(
         [*(pair.samples[: len(pair.loud) * HOP] for pair in pairs), np.zeros(lag * HOP)]
     )
     sentences = np.split(np.vstack(heard)[lag:], np.cumsum([len(pair.loud) for pair in pairs])[:-1])
@@ -43,12 +43,12 @@ def feature_mcd(voice: Voice, profile: Profile | None, pairs: Sequence[Pair]) ->
 
 
 def adaptation_trials(
-    voice: Voice, lessons: Sequence[np.ndarray], pairs: Sequence[Pair], counts: Sequence[int]
+    voice: Voice, recordings: Sequence[np.ndarray], pairs: Sequence[Pair], counts: Sequence[int]
 ) -> np.ndarray:
-    """Rows of CUES and the true MCD: unadapted, then after each count of the `lessons`."""
+    """Rows of CUES and the true MCD: unadapted, then after each count of the `recordings`."""
     converter, rows = converter_for(voice, ANALYSIS_RATE), []
     for start, count in zip((0, *counts), counts, strict=False):
-        converter.rehearse(lessons[start:count])
+        converter.adapt_to(recordings[start:count])
         if adaptation := converter.profile.adaptations.get(voice.fingerprint):
             rows.append(np.r_[adaptation.cues[0], feature_mcd(voice, converter.profile, pairs)])
     if adaptation:
@@ -64,18 +64,18 @@ def through(pairs: Sequence[Pair], change: Callable[[np.ndarray], np.ndarray]) -
 
 
 def speaker_trials(
-    voice: Voice, pairs: Sequence[Pair], seed: Sequence[int], desks: int
+    voice: Voice, pairs: Sequence[Pair], seed: Sequence[int], rooms: int
 ) -> np.ndarray:
-    """Trials of one speaker whom the voice has not heard: clean, and at made-up desks."""
+    """Trials of one speaker whom the voice has not heard: clean, and in made-up rooms."""
     random = np.random.default_rng(seed)
     pairs = pairs[: SENTENCE_COUNTS[-1] + SCORED_SENTENCES]
     talkers, half = [pair.samples for pair in pairs], len(pairs) // 2
 
-    def at_a_desk(speech: np.ndarray) -> np.ndarray:
+    def in_a_room(speech: np.ndarray) -> np.ndarray:
         noise = np.resize(background(random, 20 * ANALYSIS_RATE, talkers), len(speech))
         return degrade(random, speech, noise, random.uniform(*SEVERITIES))
 
-    conditions = [pairs, *(through(pairs, at_a_desk) for _ in range(desks))]
+    conditions = [pairs, *(through(pairs, in_a_room) for _ in range(rooms))]
     counts = [count for count in SENTENCE_COUNTS if count <= max(1, half)]
     return np.vstack(
         [

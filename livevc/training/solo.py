@@ -1,6 +1,6 @@
 """A voice from anything that the target says: a new head on a shipped voice's network.
 
-The base's front end is run on the target's speech, also played faster and slower, as if by other
+The base's encoder is run on the target's speech, also played faster and slower, as if by other
 speakers. A ridge regression from what it gives to the target's own sounds corrects its head. The
 GMM, prior and calibration stay the base's.
 """
@@ -14,7 +14,6 @@ from livevc.constants import (
     ANALYSIS_RATE,
     APERIODICITY,
     ENERGY,
-    FEATURES,
     LAGS,
     MAPPED,
     ORDER,
@@ -22,19 +21,19 @@ from livevc.constants import (
     VOICING,
 )
 from livevc.dsp.resample import resample
+from livevc.encoders.learned import FIRST_SOUND_ROW, LearnedEncoder
+from livevc.native.network import Layer
 from livevc.progress import Progress, in_parallel, quiet, track
-from livevc.stream.front_end import FrontEndRunner
-from livevc.training.recordings import observe_speaker
-from livevc.training.survey import LEAST_SECONDS, Recording, Stretch, sources_of, survey
+from livevc.training.screening import LEAST_SECONDS, Recording, Stretch, screen, sources_of
+from livevc.training.speech import observe_speaker
 from livevc.training.timbre import (
-    USUAL_HIGH_BAND,
     mapped_cepstra,
     measure_high_band,
     measure_timbre,
 )
 from livevc.training.world import Analysis, analyse, pyworld
+from livevc.vocoders.plain import PlainVocoder
 from livevc.voice.catalogue import load_voice, shipped_voices
-from livevc.voice.front_ends import Layer, LearnedFrontEnd
 from livevc.voice.voice import About, Voice
 
 __all__ = ["LEAST_SECONDS", "NewVoice", "train_from_speech"]
@@ -69,7 +68,7 @@ def _pieces(stretches: Sequence[Stretch]) -> list[np.ndarray]:
 
 def _most_alike(voices: Sequence[Voice], target: Sequence[Analysis]) -> Voice:
     cepstra = np.vstack([analysis.sounds[analysis.loud, :ORDER] for analysis in target])
-    own = measure_timbre(target, cepstra, USUAL_HIGH_BAND)
+    own = measure_timbre(target, cepstra)
 
     def distance(voice: Voice) -> float:
         # The first cepstra say more of the microphone than of the speaker.
@@ -79,21 +78,26 @@ def _most_alike(voices: Sequence[Voice], target: Sequence[Analysis]) -> Voice:
     return min(voices, key=distance)
 
 
-def _examples(base: Voice, samples: np.ndarray, analysis: Analysis) -> Iterator[_Examples]:
-    runner, lag, sounds = FrontEndRunner(base.front_end), LAGS["default"], analysis.levelled()
+def _examples(
+    base: Voice, units: int, samples: np.ndarray, analysis: Analysis
+) -> Iterator[_Examples]:
+    lag = LAGS["default"]
+    sounds = analysis.levelled()
     for speed in SPEEDS:
         observations = observe_speaker([resample(samples, ANALYSIS_RATE * speed, ANALYSIS_RATE)])[0]
-        outputs, hidden = runner.run(observations, lag)
-        moments = runner.moments(len(observations), lag) * speed
+        encoded = base.encoder.encode(observations, lag)
+        moments = base.encoder.moments(len(observations), lag) * speed
         wanted = sounds[np.clip(np.round(moments).astype(int), 0, len(sounds) - 1)]
-        given = outputs[:, FEATURES:].copy()
-        given[:, :ORDER] = mapped_cepstra(outputs, base.model.unadapted)
+        given = encoded["sound"].copy()
+        given[:, :ORDER] = mapped_cepstra(encoded, base.model.unadapted)
         unvoiced = wanted[:, VOICING] == 0
         wanted[unvoiced, APERIODICITY] = given[unvoiced, APERIODICITY]
         usable = (
             (given[:, SPEECH] > 0) & (given[:, ENERGY] > AUDIBLE) & (wanted[:, ENERGY] > AUDIBLE)
         )
-        yield _Examples(hidden[usable], given[usable, :FITTED], wanted[usable, :FITTED])
+        yield _Examples(
+            encoded["hidden"][usable, :units], given[usable, :FITTED], wanted[usable, :FITTED]
+        )
 
 
 def _correction(head: Layer, normal: np.ndarray, pulls: np.ndarray, seconds: float) -> np.ndarray:
@@ -101,7 +105,7 @@ def _correction(head: Layer, normal: np.ndarray, pulls: np.ndarray, seconds: flo
     count = normal[-1, -1]
     centre, residual = normal[-1, :-1] / count, pulls[-1] / count
     covariance = normal[:-1, :-1] / count - np.outer(centre, centre)
-    sounds = head.matrix[MAPPED : MAPPED + SPEECH].astype(np.float64)
+    sounds = head.matrix[FIRST_SOUND_ROW : FIRST_SOUND_ROW + SPEECH].astype(np.float64)
     sounds[:MAPPED] += head.matrix[:MAPPED]
     sounds /= np.sqrt(np.einsum("ij,jk,ik->i", sounds, covariance, sounds) + 1e-12)[:, None]
     prior = sounds.T @ sounds / SOUND_RIDGE
@@ -114,12 +118,12 @@ def _correction(head: Layer, normal: np.ndarray, pulls: np.ndarray, seconds: flo
     return correction
 
 
-def _corrected(front_end: LearnedFrontEnd, correction: np.ndarray) -> LearnedFrontEnd:
-    *trunk, head = front_end.layers
+def _corrected(encoder: LearnedEncoder, correction: np.ndarray) -> LearnedEncoder:
+    *trunk, head = encoder.layers
     weights, biases = head.matrix, head.biases.copy()
-    weights[MAPPED : MAPPED + FITTED] += correction[:-1].T
-    biases[MAPPED : MAPPED + FITTED] += correction[-1]
-    return LearnedFrontEnd((*trunk, Layer.quantised(weights, biases)))
+    weights[FIRST_SOUND_ROW : FIRST_SOUND_ROW + FITTED] += correction[:-1].T
+    biases[FIRST_SOUND_ROW : FIRST_SOUND_ROW + FITTED] += correction[-1]
+    return LearnedEncoder((*trunk, Layer.quantised(weights, biases)))
 
 
 def train_from_speech(
@@ -136,33 +140,42 @@ def train_from_speech(
     """
     pyworld()
     sources = sources_of(recordings)
-    stretches, findings = survey(sources, progress)
-    pieces, seconds = _pieces(stretches), sum(stretch.speech_seconds for stretch in stretches)
+    stretches, findings = screen(sources, progress)
+    pieces = _pieces(stretches)
+    seconds = sum(stretch.speech_seconds for stretch in stretches)
     analyses = in_parallel(analyse, pieces, jobs, progress, "Analysing the voice")
     base = _most_alike(
         bases
         or [each for each in map(load_voice, shipped_voices().values()) if not each.about.base],
         analyses,
     )
-    front_end = base.front_end
-    assert isinstance(front_end, LearnedFrontEnd)
-    width = front_end.layers[-1].weights.shape[1] + 1
-    normal, pulls, sample = np.zeros((width, width)), np.zeros((width, FITTED)), []
+    encoder = base.encoder
+    assert isinstance(encoder, LearnedEncoder)
+    width = encoder.hidden_units + 1
+    normal = np.zeros((width, width))
+    pulls = np.zeros((width, FITTED))
+    sample = []
     for index, piece in enumerate(track(progress, "Fitting the voice", pieces)):
-        for examples in _examples(base, piece, analyses[index]):
+        for examples in _examples(base, encoder.hidden_units, piece, analyses[index]):
             hidden = np.pad(examples.hidden, [(0, 0), (0, 1)], constant_values=1)
             normal += hidden.T @ hidden
             pulls += hidden.T @ (examples.wanted - examples.given)
             loud = np.hstack([hidden, examples.given])[examples.given[:, ENERGY] > LOUD]
             sample.append(loud[:: 1 + int(seconds * 250) // GV_FRAMES].copy())
-    correction = _correction(front_end.layers[-1], normal, pulls, seconds)
+    correction = _correction(encoder.layers[-1], normal, pulls, seconds)
     hidden, given = np.hsplit(np.vstack(sample), [width])
     used = {id(stretch.source): stretch.source for stretch in stretches}.values()
     high_band = measure_high_band((source.blocks(), source.sample_rate) for source in used)
-    timbre = measure_timbre(analyses, (given + hidden @ correction)[:, :ORDER], high_band)
+    timbre = measure_timbre(analyses, (given + hidden @ correction)[:, :ORDER])
     credits = f"{about.credits} Built on the livevc voice {base.name}: {base.about.credits}".strip()
     about = replace(about, credits=credits, base=base.name)
     return NewVoice(
-        replace(base, about=about, front_end=_corrected(front_end, correction), timbre=timbre),
+        replace(
+            base,
+            about=about,
+            encoder=_corrected(encoder, correction),
+            timbre=timbre,
+            vocoder=PlainVocoder(high_band),
+        ),
         findings,
     )

@@ -9,8 +9,8 @@ from scipy.signal import welch
 
 from livevc.adaptation import Adapted
 from livevc.audio.files import AudioFile
-from livevc.constants import FEATURES, HIGH_BAND_HERTZ, MAPPED, ORDER
-from livevc.dsp.vocoder import EDGE_HERTZ
+from livevc.constants import HIGH_BAND_HERTZ, MAPPED, ORDER
+from livevc.dsp.synthesis import EDGE_HERTZ
 from livevc.mapping import Mapper
 from livevc.training.world import Analysis
 from livevc.voice.voice import Timbre, map_sequence
@@ -22,10 +22,10 @@ MISSING_BAND = -6.0  # a band this far under the usual was never recorded
 HIGH_BAND_BLOCKS = 200
 
 
-def mapped_cepstra(outputs: np.ndarray, adapted: Adapted, hmm: Mapper | None = None) -> np.ndarray:
-    """c1 to c40 before GV, from a run of a front end's outputs."""
-    cepstra = outputs[:, FEATURES : FEATURES + ORDER].copy()
-    cepstra[:, :MAPPED] += map_sequence(outputs[:, :FEATURES], adapted, hmm)
+def mapped_cepstra(encoded: np.ndarray, adapted: Adapted, hmm: Mapper | None = None) -> np.ndarray:
+    """c1 to c40 before GV, from a run of an encoder's records."""
+    cepstra = encoded["sound"][:, :ORDER].copy()
+    cepstra[:, :MAPPED] += map_sequence(np.ascontiguousarray(encoded["features"]), adapted, hmm)
     return cepstra
 
 
@@ -49,7 +49,7 @@ def high_band_of_files(paths: Iterable[Path]) -> np.ndarray:
     return measure_high_band((file.blocks(), file.sample_rate) for file in map(AudioFile, paths))
 
 
-def measure_timbre(target: Sequence[Analysis], mapped: np.ndarray, high_band: np.ndarray) -> Timbre:
+def measure_timbre(target: Sequence[Analysis], mapped: np.ndarray) -> Timbre:
     """`mapped` is the loud frames of converted speech, (frames, ORDER), before GV."""
     cepstra = np.vstack([analysis.sounds[analysis.loud, :ORDER] for analysis in target])
     pitch = np.concatenate([analysis.pitch[analysis.loud] for analysis in target])
@@ -61,5 +61,4 @@ def measure_timbre(target: Sequence[Analysis], mapped: np.ndarray, high_band: np
         target_mean=cepstra.mean(axis=0),
         gv_scales=np.minimum(cepstra.std(axis=0) / (mapped.std(axis=0) + 1e-6), MOST_GV_SCALE),
         pitch=np.array([log_pitch.mean(), log_pitch.std()]),
-        high_band=high_band,
     )

@@ -4,6 +4,7 @@ The limits lie far beyond any trained voice. They bound the memory and time that
 and keep the products of its numbers within float32.
 """
 
+import re
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
@@ -12,14 +13,12 @@ import numpy as np
 from livevc.adaptation import AdaptableGmm
 from livevc.constants import MAPPED
 from livevc.mapping.gmm import Gmm
-from livevc.voice.container import require_range, require_shape, require_type
-from livevc.voice.front_ends import LearnedFrontEnd, LinearFrontEnd
+from livevc.tensors import require_range, require_shape, require_type
 
 if TYPE_CHECKING:
     from livevc.mapping import Mapper
 
 LARGEST_NUMBER = 1e4  # but for precisions
-LARGEST_GAIN = 1e4  # of a layer: the sum of the sizes of one output's weights
 SMALLEST_VARIANCE = 1e-10
 LOG_PITCHES = (3.0, 8.0)  # 20 Hz to 3 kHz
 MOST_STATES, MOST_DRAWS, MOST_WINDOWS, WIDEST_WINDOW = 384, 64, 3, 5
@@ -30,7 +29,7 @@ def check_voice_tensors(tensors: Mapping[str, np.ndarray]) -> None:
     for name, tensor in tensors.items():
         if name.startswith("hmm."):
             require_type(name, tensor, np.uint8 if name == "hmm.header" else np.float64)
-        elif name.startswith("layer") and name.endswith(".weights"):
+        elif re.search(r"\blayer\d\.weights$", name):
             require_type(name, tensor, np.int8)
         else:
             require_type(name, tensor, np.float32)
@@ -51,12 +50,8 @@ def _check_density(gmm: Gmm, precisions: np.ndarray) -> None:
     )
 
 
-def check_workings(
-    front_end: LinearFrontEnd | LearnedFrontEnd, model: AdaptableGmm, pitch: np.ndarray
-) -> None:
+def check_model_limits(model: AdaptableGmm, pitch: np.ndarray) -> None:
     """Of parts whose shapes are known to be right."""
-    for layer in front_end.layers if isinstance(front_end, LearnedFrontEnd) else ():
-        require_range("a layer's gain", np.abs(layer.matrix).sum(axis=1), 0, LARGEST_GAIN)
     _check_density(model.gmm, model.regression.precisions)
     require_range("the prior's means", model.unadapted.means, -LARGEST_NUMBER, LARGEST_NUMBER)
     require_range("the pitch", pitch[0], *LOG_PITCHES)

@@ -9,16 +9,8 @@ import numpy as np
 from livevc.adaptation.statistics import Statistics
 from livevc.constants import BANDS, FEATURES, MOST_MIXTURES
 from livevc.storage import check_name, data_folder
-from livevc.voice.container import (
-    LARGEST_VALUE,
-    prefixed,
-    read_container,
-    require_range,
-    require_shape,
-    require_type,
-    under,
-    write_container,
-)
+from livevc.tensors import prefixed, require_range, require_shape, require_type, under
+from livevc.voice.container import LARGEST_VALUE, read_container, write_container
 from livevc.voice.limits import LARGEST_NUMBER, LOG_PITCHES
 from livevc.voice.voice import CUES, Voice
 

@@ -11,27 +11,23 @@ import livevc.mapping as mapping
 from livevc.adaptation import AdaptableGmm, Adapted, Method
 from livevc.adaptation.training import check_speaker_count
 from livevc.adaptation.transforms import Prior
-from livevc.constants import FEATURES, HIGH_BAND_HERTZ, MAPPED, MOST_MIXTURES, ORDER
+from livevc.constants import FEATURES, MAPPED, MOST_MIXTURES, ORDER
 from livevc.mapping.gmm import Gmm
 from livevc.mapping.regression import Regression
-from livevc.voice.container import (
-    checksum,
-    prefixed,
-    read_container,
-    require_shape,
-    under,
-    write_container,
-)
-from livevc.voice.front_ends import Layer, LearnedFrontEnd, LinearFrontEnd
-from livevc.voice.limits import check_hmm, check_hmm_size, check_voice_tensors, check_workings
+from livevc.tensors import prefixed, require_shape, under
+from livevc.voice.container import checksum, read_container, write_container
+from livevc.voice.limits import check_hmm, check_hmm_size, check_model_limits, check_voice_tensors
+from livevc.voice.stages import stage_class
 
 if TYPE_CHECKING:
+    from livevc.encoders.encoder import Encoder
     from livevc.mapping import Mapper
+    from livevc.vocoders.vocoder import Vocoder
 
-VERSION = 1
+VERSION = 2
 SUFFIX = ".voice"
 # Stored voices and profiles have a fifth column, which measures nothing and is never read.
-CUES = ("log likelihood", "entropy", "doubt", "speech over noise", "unused")
+CUES = ("log likelihood", "entropy", "predicted error", "speech over noise", "unused")
 
 
 @dataclass(frozen=True)
@@ -55,13 +51,11 @@ class Timbre:
     target_mean: np.ndarray
     gv_scales: np.ndarray
     pitch: np.ndarray  # the mean and standard deviation of log Hz
-    high_band: np.ndarray  # log power at HIGH_BAND_HERTZ, over that at 6 to 7.4 kHz
 
     def __post_init__(self) -> None:
         for name in ("mapped_mean", "target_mean", "gv_scales"):
             require_shape(name, getattr(self, name), ORDER)
         require_shape("pitch", self.pitch, 2)
-        require_shape("high_band", self.high_band, len(HIGH_BAND_HERTZ))
 
 
 @dataclass(frozen=True)
@@ -100,29 +94,25 @@ def _check_model(model: AdaptableGmm) -> None:
     require_shape("the precisions", model.regression.precisions, mixtures, FEATURES)
     check_speaker_count(model.method, len(model.speakers))
     np.linalg.cholesky(gmm.covariances)
-    if (
-        min(
-            each.min()
-            for each in (gmm.weights, model.prior.precisions, model.regression.precisions)
-        )
-        <= 0
-    ):
+    positive = (gmm.weights, model.prior.precisions, model.regression.precisions)
+    if min(each.min() for each in positive) <= 0:
         raise ValueError("a weight or precision is not positive")
 
 
 @dataclass(frozen=True, eq=False)
 class Voice:
     about: About
-    front_end: LinearFrontEnd | LearnedFrontEnd
+    encoder: "Encoder"
     model: AdaptableGmm  # of [features, the target's c1 to c24 and their deltas]
     timbre: Timbre
+    vocoder: "Vocoder"
     calibration: Calibration
     hmm: "Mapper | None" = None  # if there is one, it maps in place of the GMM
 
     def __post_init__(self) -> None:
         _check_model(self.model)
-        if self.files_only and self.front_end.step > 1:
-            raise ValueError(f"a voice with {self.files_only} needs the linear front end")
+        if self.files_only and self.encoder.spends_lag:
+            raise ValueError(f"a voice with {self.files_only} needs the linear encoder")
 
     @property
     def name(self) -> str:
@@ -135,7 +125,7 @@ class Voice:
         model = {
             name: tensors[name]
             for name in tensors
-            if not name.startswith(("timbre", "calibration"))
+            if not name.startswith(("timbre", "vocoder", "calibration"))
         }
         return checksum(model | {self.model.method.name: np.zeros(0)})[:16]
 
@@ -160,11 +150,8 @@ class Voice:
         }
         if model.trained_regression:
             parts["regression"] = model.trained_regression
-        if isinstance(self.front_end, LinearFrontEnd):
-            parts["linear"] = self.front_end
-        else:
-            parts |= {f"layer{index}": layer for index, layer in enumerate(self.front_end.layers)}
-        tensors = {"speakers": model.speakers}
+        tensors = self.encoder.tensors() | prefixed("vocoder", self.vocoder.tensors())
+        tensors["speakers"] = model.speakers
         for name, part in parts.items():
             tensors |= prefixed(
                 name, {each.name: getattr(part, each.name) for each in fields(part)}
@@ -177,15 +164,21 @@ class Voice:
 
     def save(self, path: Path | str) -> None:
         """Write the voice atomically, replacing any file there."""
-        header = {"about": asdict(self.about), "method": asdict(self.model.method)}
+        header = {
+            "about": asdict(self.about),
+            "encoder": self.encoder.kind,
+            "method": asdict(self.model.method),
+            "vocoder": self.vocoder.kind,
+        }
         write_container(Path(path), "voice", VERSION, header, self._tensors())
 
 
-def _read_front_end(tensors: dict[str, np.ndarray]) -> LinearFrontEnd | LearnedFrontEnd:
-    layers: list[Layer] = []
-    while arrays := under(f"layer{len(layers)}", tensors):
-        layers.append(Layer(**arrays))
-    return LearnedFrontEnd(tuple(layers)) if layers else LinearFrontEnd(**under("linear", tensors))
+def _migrate(header: dict[str, Any], tensors: dict[str, np.ndarray]) -> None:
+    """Bring a file's contents up to this version, in place."""
+    if header["version"] == 1:
+        header["encoder"] = "learned" if "layer0.weights" in tensors else "linear"
+        header["vocoder"] = "plain"
+        tensors["vocoder.high_band"] = tensors.pop("timbre.high_band")
 
 
 def _read_hmm(arrays: dict[str, np.ndarray]) -> "Mapper | None":
@@ -199,6 +192,7 @@ def _read_hmm(arrays: dict[str, np.ndarray]) -> "Mapper | None":
 
 def read_voice(path: Path) -> Voice:
     with read_container(path, "voice", VERSION) as (header, tensors):
+        _migrate(header, tensors)
         check_voice_tensors(tensors)
         regression = under("regression", tensors)
         model = AdaptableGmm(
@@ -208,13 +202,20 @@ def read_voice(path: Path) -> Voice:
             tensors["speakers"],
             Regression(**regression) if regression else None,
         )
-        timbre, calibration = (
-            Timbre(**under("timbre", tensors)),
-            Calibration(**under("calibration", tensors)),
-        )
-        hmm = _read_hmm(under("hmm", tensors))
         voice = Voice(
-            About(**header["about"]), _read_front_end(tensors), model, timbre, calibration, hmm
+            About(**header["about"]),
+            stage_class("encoder", header["encoder"]).from_tensors(tensors),
+            model,
+            Timbre(**under("timbre", tensors)),
+            stage_class("vocoder", header["vocoder"]).from_tensors(under("vocoder", tensors)),
+            Calibration(**under("calibration", tensors)),
+            _read_hmm(under("hmm", tensors)),
         )
-        check_workings(voice.front_end, model, timbre.pitch)
+        check_model_limits(model, voice.timbre.pitch)
         return voice
+
+
+def read_about(path: Path) -> About:
+    """Of a file that is whole. It is much quicker than `read_voice`, which loads the kernels."""
+    with read_container(path, "voice", VERSION) as (header, _):
+        return About(**header["about"])

@@ -114,7 +114,7 @@ def test_the_doctor_finds_a_silent_microphone_and_then_a_working_one(pulse, high
 FAILING_ADAPTER = """
 import sys
 from livevc.cli.main import main
-from livevc.stream.adapter import Adapter
+from livevc.speaker.maplr import Adapter
 
 def update(self, frames, update=Adapter.update):
     if self.updates:

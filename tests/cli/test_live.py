@@ -11,7 +11,7 @@ import pytest
 import livevc
 from livevc.dsp.resample import resample
 from livevc.mapping.dtw import distortion
-from livevc.training.recordings import read_speech
+from livevc.training.speech import read_speech
 from livevc.training.world import analyse
 from tests.sound_servers import RATE, running, speak_and_record
 

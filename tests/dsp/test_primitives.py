@@ -9,7 +9,7 @@ from livevc.dsp.fft import fft_layout, prepare_fft, transform
 from livevc.dsp.limiter import CEILING, LIMITER, limit
 from livevc.dsp.resample import resample
 from livevc.native import allocate
-from livevc.vectors import fast_complex_exp, fast_exp
+from livevc.native.vectors import fast_complex_exp, fast_exp
 from tests.signals import decibels
 
 

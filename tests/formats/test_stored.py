@@ -13,6 +13,7 @@ from livevc.voice import profile, voice
 from tests.containers import contents
 
 HERE = Path(__file__).parent
+RENAMED = {"timbre.high_band": "vocoder.high_band"}  # by version 2 of voices
 
 
 def stored(pattern):
@@ -26,7 +27,7 @@ def assert_nothing_is_lost(opened, path, copy):
     for name in header.keys() - {"version", "checksum"}:
         assert new_header[name] == header[name]
     for name, tensor in tensors.items():
-        np.testing.assert_array_equal(new_tensors[name], tensor, strict=True)
+        np.testing.assert_array_equal(new_tensors[RENAMED.get(name, name)], tensor, strict=True)
 
 
 def test_the_versions_that_are_written_now_have_their_files():

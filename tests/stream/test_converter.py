@@ -7,11 +7,13 @@ from hypothesis import strategies as st
 
 import livevc
 from livevc.dsp.resample import resample
-from livevc.files.offline import TwoCoreConverter
+from livevc.files.offline import RecordingConverter
 from livevc.mapping.dtw import distortion
-from livevc.training.recordings import read_speech
+from livevc.stream.converter import BaseConverter
+from livevc.training.speech import read_speech
 from livevc.training.world import analyse
 from livevc.voice.catalogue import shipped_voices
+from tests.containers import small_voice
 from tests.signals import band_decibels, decibels, loudness_delay, vowel
 
 RATE = 16_000
@@ -88,14 +90,16 @@ def test_each_shipped_voice_has_its_own_pitch_and_colour(name, demo):
 
 
 @pytest.mark.parametrize("rate", [8_000, 22_050, 48_000])
-def test_two_cores_give_the_samples_of_one(cedar, demo, rate):
-    blocks = np.split(resample(demo, RATE, rate), [0, 1, 700, 701, 30_000, 70_001])
-    one, two = (
-        np.concatenate(list(kind(cedar, rate, formant=1, level=-3).aligned(blocks)))
-        for kind in (livevc.Converter, TwoCoreConverter)
-    )
-    assert one.std() > 0.01
-    np.testing.assert_array_equal(two, one)
+@pytest.mark.parametrize("threads", [1, 2])
+def test_a_recording_gets_the_samples_of_a_live_stream(cedar, demo, rate, threads):
+    samples = resample(demo, RATE, rate)
+    live = livevc.Converter(cedar, rate, formant=1, level=-3)
+    delay = round(live.delay * rate)
+    heard = live.process(np.pad(samples, (0, delay)))[delay:]
+    blocks = np.split(samples, [0, 1, 700, 701, 30_000, 70_001])
+    recording = RecordingConverter(cedar, rate, formant=1, level=-3)
+    assert heard.std() > 0.01
+    np.testing.assert_array_equal(np.concatenate(list(recording.aligned(blocks, threads))), heard)
 
 
 def test_the_high_band_is_made_not_passed_through(cedar, demo):
@@ -150,7 +154,7 @@ def test_bad_input_gives_safe_samples_and_the_stream_recovers(cedar, demo, kind)
 
 def assert_ignored(cedar, noise, speech):
     converter = livevc.Converter(cedar, RATE)
-    converter.rehearse([speech])
+    converter.adapt_to([speech])
     heard = converter.status.speech_seconds
     out = converter.process(noise)
     converter.finish()
@@ -225,13 +229,13 @@ def test_a_profile_carries_the_adaptation_over(cedar, demo, tmp_path):
     assert second.status.likelihood_gain > 0
     np.testing.assert_allclose(second.status.transform, first.status.transform)
     other = livevc.Converter("willow", RATE, profile=second.profile)
-    other.rehearse([demo])
+    other.adapt_to([demo])
     assert other.profile.seconds(cedar) == first.status.speech_seconds
 
 
 def test_without_adaptation_nothing_is_learned(cedar, demo):
     converter = livevc.Converter(cedar, RATE, adapt=False)
-    converter.rehearse([demo])
+    converter.adapt_to([demo])
     assert (converter.status.updates, converter.profile.adaptations) == (0, {})
 
 
@@ -250,3 +254,10 @@ def test_without_adaptation_nothing_is_learned(cedar, demo):
 def test_a_mistake_is_named(attempt, named):
     with pytest.raises(livevc.LivevcError, match=named):
         attempt()
+
+
+@pytest.mark.parametrize("delay", ["lowest", "best"])
+def test_a_voice_that_converts_files_only_adapts_at_any_delay(demo, delay):
+    converter = BaseConverter(small_voice("full"), RATE, delay=delay)
+    converter.adapt_to([demo[: 3 * RATE]])
+    assert converter.status.speech_seconds > 1

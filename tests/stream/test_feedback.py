@@ -5,7 +5,8 @@ import pytest
 from scipy.signal import butter, oaconvolve, sosfilt
 
 import livevc
-from livevc.training.degrade import room
+from livevc.constants import FRAME_RATE
+from livevc.training.augmentation import room
 from tests.signals import decibels, vowel
 
 RATE, BLOCK = 16_000, 320
@@ -37,19 +38,22 @@ def converse(converter, speech, response):
 def test_it_falls_silent_with_the_speaker_and_learns_nothing_more(demo, gain, delay, direct):
     speech, response = 0.05 * demo / demo.std(), loudspeaker(gain, delay, direct)
     converter, alone = livevc.Converter("cedar", RATE), livevc.Converter("cedar", RATE)
+    frames = []
+    converter.on_frames = frames.append
     out = converse(converter, np.pad(speech, (0, 8 * RATE)), response)
     clean = converse(alone, speech, np.zeros(1))
     assert decibels(out[-6 * RATE :]) < decibels(clean) - 40
-    assert converter.status.speech_seconds < alone.status.speech_seconds
+    assert not np.concatenate(frames)["is_speech"][-8 * FRAME_RATE + 20 :].any()
+    assert converter.status.speech_seconds < alone.status.speech_seconds + 0.02
     assert decibels(out[3 * RATE : len(speech)]) > decibels(clean) - (3 if gain < -5 else 12)
 
 
 def test_headphones_end_the_guard(demo):
     converter = livevc.Converter("cedar", RATE)
     converse(converter, demo, loudspeaker(-6, 0.05, 5))
-    assert converter._learner.feedback.is_heard
+    assert converter._guard.is_heard
     converse(converter, demo, np.zeros(1))
-    assert not converter._learner.feedback.is_heard
+    assert not converter._guard.is_heard
 
 
 def test_neither_speech_nor_a_note_at_the_voices_own_pitch_is_taken_for_an_echo(demo, cedar):
@@ -58,5 +62,5 @@ def test_neither_speech_nor_a_note_at_the_voices_own_pitch_is_taken_for_an_echo(
         for block in np.array_split(sound, 20):
             converter.process(block)
             converter.finish()
-            alarms.append(converter._learner.feedback.is_heard)
+            alarms.append(converter._guard.is_heard)
         assert not any(alarms)

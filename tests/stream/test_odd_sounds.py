@@ -54,7 +54,7 @@ def test_it_is_no_louder_than_speech_and_keeps_near_the_voices_pitch(cedar, demo
 def test_hum_that_begins_before_the_speech_is_not_taken_for_the_speaker(cedar, demo, mains):
     def mean_pitch(samples):
         converter = livevc.Converter(cedar, RATE)
-        converter.rehearse([np.pad(samples, (RATE, 0))])
+        converter.adapt_to([np.pad(samples, (RATE, 0))])
         return np.exp(converter.profile.speaker["log_pitch"])
 
     speech = np.pad(demo, (RATE // 4, 0))

@@ -9,15 +9,14 @@ import livevc
 from livevc.cli.main import main
 from livevc.constants import FEATURES, LAGS, METHODS
 from livevc.dsp.analyser import new_analyser, observe_recording
+from livevc.encoders.linear import splice
 from livevc.evaluation.mcd import score_recordings
 from livevc.files.enrolment import adapt_to_files
 from livevc.progress import quiet
-from livevc.stream.adapter import Adapter
-from livevc.stream.front_end import FrontEndRunner, splice
+from livevc.speaker.maplr import Adapter
 from livevc.training.calibration import Pair, feature_mcd
-from livevc.training.projection import project
-from livevc.training.recordings import loud_frames, read_speech
-from livevc.training.supervision import adapt_with_pairs
+from livevc.training.parallel.supervision import adapt_with_pairs
+from livevc.training.speech import loud_frames, read_speech
 from livevc.training.world import analyse
 from tests.signals import loudness_delay
 
@@ -60,15 +59,11 @@ def test_a_seed_makes_training_repeat_on_any_number_of_cores(parallel, trained, 
 
 
 def test_the_kernels_projection_is_the_one_that_was_trained(trained, demo):
-    front_end, observations = (
-        livevc.load_voice(trained).front_end,
-        observe_recording(new_analyser(), demo)[0],
-    )
-    np.testing.assert_allclose(
-        FrontEndRunner(front_end).run(observations, 0)[0],
-        project(front_end, splice(observations)),
-        atol=1e-3,
-    )
+    encoder = livevc.load_voice(trained).encoder
+    observations = observe_recording(new_analyser(), demo)[0]
+    found, expected = encoder.encode(observations, 0), encoder.project(splice(observations))
+    for name in expected.dtype.names:
+        np.testing.assert_allclose(found[name], expected[name], atol=1e-3)
 
 
 @pytest.mark.parametrize(
@@ -88,7 +83,7 @@ def test_each_method_runs_in_the_live_kernel_as_it_does_on_arrays(parallel, tmp_
     voice, frames = livevc.load_voice(path), []
     converter = livevc.Converter(voice, 16_000, profile=profile, adapt=False, delay="best")
     converter.on_frames = frames.append
-    converter.rehearse([read_speech(parallel / "new" / "4.flac")])
+    converter.adapt_to([read_speech(parallel / "new" / "4.flac")])
     frames, adapted = (
         np.concatenate(frames),
         Adapter(voice, converter.profile.adaptations[voice.fingerprint]).adapted,
@@ -187,7 +182,7 @@ def test_pairs_supervise_and_a_wrong_pair_is_left_out(parallel, trained, tmp_pat
         livevc.Converter(trained, 16_000, profile=profile),
     )
     before = converter.profile.adaptations[voice.fingerprint].paired.sums
-    converter.rehearse([read_speech(own / "1.flac")] * 5)
+    converter.adapt_to([read_speech(own / "1.flac")] * 5)
     np.testing.assert_array_equal(
         converter.profile.adaptations[voice.fingerprint].paired.sums, before
     )

@@ -14,7 +14,7 @@ from livevc.training.phones import (
     read_prompts,
     recognise_phones,
 )
-from livevc.training.recordings import read_speech
+from livevc.training.speech import read_speech
 
 ARCTIC = "separator ;\nnfields 1\n#\n0.010000 125 pau\n0.030000 125 ao\n0.045000 125 th\n"
 EXPECTED = [Phone("pau", 0.01), Phone("ao", 0.03), Phone("th", 0.045)]

@@ -8,9 +8,9 @@ from livevc.audio.files import write_audio
 from livevc.cli.main import main
 from livevc.dsp.resample import resample
 from livevc.mapping.dtw import distortion
-from livevc.training import survey
-from livevc.training.recordings import read_speech
+from livevc.training import screening
 from livevc.training.solo import train_from_speech
+from livevc.training.speech import read_speech
 from livevc.training.timbre import USUAL_HIGH_BAND
 from livevc.training.world import analyse
 from livevc.voice.voice import About
@@ -68,9 +68,9 @@ def test_mixed_files_make_a_voice_that_adapts(tmp_path, demo, capsys):
     assert "a minute gives a better voice" in said
     assert f"calibration of its base, {voice.about.base}" in said
     assert (voice.name, voice.about.licence) == ("me", "CC0")
-    assert voice.timbre.high_band[4] > USUAL_HIGH_BAND[4] + 1
+    assert voice.vocoder.high_band[4] > USUAL_HIGH_BAND[4] + 1
     converter = livevc.Converter(voice, RATE)
-    converter.rehearse([resample(demo, RATE * 0.8, RATE)])
+    converter.adapt_to([resample(demo, RATE * 0.8, RATE)])
     assert converter.status.updates > 10
     assert not np.allclose(converter.status.transform, voice.model.prior.centre[:, 1:], atol=1e-3)
 
@@ -82,7 +82,9 @@ def noisy(samples, decibels):
 
 
 def surveyed(*recordings):
-    return survey.survey(survey.sources_of([(each, RATE) for each in recordings]), lambda *_: None)
+    return screening.screening(
+        screening.sources_of([(each, RATE) for each in recordings]), lambda *_: None
+    )
 
 
 @pytest.mark.parametrize(
@@ -111,7 +113,7 @@ def test_what_cannot_give_a_voice_is_refused(demo, spoil, named):
 
 
 def test_only_an_even_sample_of_long_recordings_is_kept(demo, monkeypatch):
-    monkeypatch.setattr(survey, "MOST_SECONDS", 60)
+    monkeypatch.setattr(screening, "MOST_SECONDS", 60)
     stretches, _ = surveyed(*[demo] * 15)
     assert [each.source.name for each in stretches] == [
         f"recording {number}" for number in (1, 5, 9, 13)

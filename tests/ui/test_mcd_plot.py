@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from livevc.stream.adapter import Adapter
+from livevc.speaker.maplr import Adapter
 from livevc.ui.panels.mcd_plot import MOST_POINTS, McdPlot
 
 

@@ -22,7 +22,7 @@ def test_a_voice_is_recorded_previewed_named_and_saved(user, demo, home):
     user.click(dialog.record)
     user.until(lambda: dialog.meter.level > 0.3)
     session = user.sessions.running.session
-    user.until(lambda: session._pipeline.engine["speech_frames"] > 200 * (LEAST_SECONDS + 1))
+    user.until(lambda: session._engine.speech_frames > 200 * (LEAST_SECONDS + 1))
     assert not session.read_output(0)[0].any()
     user.click(dialog.record)
     user.until(lambda: dialog.made or dialog.problem.text())

@@ -11,7 +11,7 @@ from PyQt6.QtGui import QGuiApplication
 import livevc
 from livevc.audio.files import read_audio
 from livevc.live.scope import row_of
-from livevc.training.recordings import read_speech
+from livevc.training.speech import read_speech
 from livevc.ui.state.running_session import SessionKind
 from livevc.voice.profile_store import profile_path
 from tests.conftest import need
@@ -122,7 +122,7 @@ def test_bypass_is_marked_yields_to_mute_and_ends_with_the_session(user, tmp_pat
     assert str(path) in user.message and not header.record.isChecked()
     user.start()
     assert not header.bypass.isChecked() and header.mute.isChecked()
-    assert not user.sessions.running.session._pipeline.engine["controls"]["bypass"]
+    assert not user.sessions.running.session._engine.is_bypassed
 
 
 def test_controls_reach_the_engine_and_are_remembered_for_each_voice(user):

@@ -75,7 +75,7 @@ def test_a_newer_format_and_another_kind_are_told_apart(tmp_path):
 def test_a_profile_holds_no_audio_and_outlives_its_voice(cedar, demo, tmp_path):
     converter, sizes = livevc.Converter(cedar, 16_000), []
     for _ in range(2):
-        converter.rehearse([demo])
+        converter.adapt_to([demo])
         converter.profile.save(tmp_path / "a.profile")
         sizes.append((tmp_path / "a.profile").stat().st_size)
     assert sizes[0] == sizes[1] < 100_000

@@ -22,7 +22,7 @@ def whole(tmp_path_factory, demo):
         small_voice(kind).save(folder / kind)
         assert livevc.load_voice(folder / kind).name
     converter = livevc.Converter(folder / "cmllr", 16_000)
-    converter.rehearse([demo[:32_000]])
+    converter.adapt_to([demo[:32_000]])
     converter.profile.save(folder / "profile")
     assert livevc.load_profile(folder / "profile").adaptations
     return {path.name: contents(path) for path in folder.iterdir()}

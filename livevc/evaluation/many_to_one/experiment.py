@@ -29,7 +29,7 @@ from livevc.mapping.dtw import align, distortion
 from livevc.mapping.gmm import Gmm
 from livevc.mapping.mlpg import with_deltas
 from livevc.progress import Progress, in_parallel, one_thread
-from livevc.training.recordings import read_sentence, sentences_in
+from livevc.training.speech import read_sentence, sentences_in
 from livevc.training.world import analyse
 
 COUNTS = (1, 2, 4, 8, 16, 31)  # of adaptation sentences

@@ -14,7 +14,7 @@ from livevc.files.enrolment import adapt_to_files
 from livevc.files.offline import convert
 from livevc.files.single_file import open_recording
 from livevc.progress import Progress, track
-from livevc.training.recordings import LONGEST_SENTENCE_SECONDS
+from livevc.training.speech import LONGEST_SENTENCE_SECONDS
 from livevc.voice.profile import Profile
 from livevc.voice.voice import Voice
 

@@ -21,7 +21,7 @@ from livevc.evaluation.trajectory.model_selection import (
     write_settings,
 )
 from livevc.progress import Progress, in_parallel
-from livevc.training.parallel import read_sentence
+from livevc.training.parallel.train import read_sentence
 from livevc.training.phones import find_labels, frame_labels, read_labels
 from livevc.training.world import analyse
 

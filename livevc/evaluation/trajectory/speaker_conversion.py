@@ -27,7 +27,7 @@ from livevc.mapping.dtw import distortion
 from livevc.mapping.mlpg import generate_with_lag
 from livevc.mapping.trajectory import LOOSE, TIGHT
 from livevc.progress import Progress, in_parallel
-from livevc.training.parallel import read_sentence
+from livevc.training.parallel.train import read_sentence
 from livevc.training.phones import (
     align_phones,
     find_labels,
@@ -36,7 +36,7 @@ from livevc.training.phones import (
     read_prompts,
     sphinx,
 )
-from livevc.training.recordings import sentences_in
+from livevc.training.speech import sentences_in
 from livevc.training.world import Analysis, analyse
 
 SOURCE, TARGET = "bdl", "slt"

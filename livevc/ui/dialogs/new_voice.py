@@ -35,8 +35,8 @@ from livevc.voice.catalogue import install_voice
 from livevc.voice.voice import About
 
 if TYPE_CHECKING:
+    from livevc.training.screening import Recording
     from livevc.training.solo import NewVoice
-    from livevc.training.survey import Recording
 
 CONSENT = "You need the speaker's consent to make or use a voice that sounds like them."
 INVITATION = (

@@ -7,7 +7,7 @@ import pyqtgraph as pg
 from PyQt6.QtGui import QImage, QPainter, QPaintEvent
 from PyQt6.QtWidgets import QGridLayout, QWidget
 
-from livevc.stream.adapter import AdaptationStatus
+from livevc.speaker.status import AdaptationStatus
 from livevc.ui.theme import colours
 from livevc.ui.widgets import column, label, tooltip
 

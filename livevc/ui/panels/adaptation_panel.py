@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from livevc.live.messages import estimate_name
-from livevc.stream.adapter import AdaptationStatus
+from livevc.speaker.status import AdaptationStatus
 from livevc.ui.dialogs import questions
 from livevc.ui.panels.adaptation_details import AdaptationDetails
 from livevc.ui.panels.mcd_plot import McdPlot

@@ -6,7 +6,7 @@ from PyQt6.QtCore import Qt
 from PyQt6.QtGui import QColor
 from PyQt6.QtWidgets import QWidget
 
-from livevc.stream.adapter import AdaptationStatus
+from livevc.speaker.status import AdaptationStatus
 from livevc.ui.panels.plot_style import colour_plot, new_plot
 from livevc.ui.theme import colours
 from livevc.ui.widgets import STRETCH, column, label, row, tooltip

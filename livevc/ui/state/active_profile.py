@@ -2,7 +2,8 @@
 
 from typing import TYPE_CHECKING
 
-from livevc.stream.adapter import AdaptationStatus, Adapter
+from livevc.speaker.maplr import Adapter
+from livevc.speaker.status import AdaptationStatus
 from livevc.ui.state.settings import FIRST_PROFILE
 from livevc.voice import profile_store as store
 from livevc.voice.profile import Profile

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from PyQt6.QtCore import QObject, QTimer, pyqtSignal
 
-from livevc.stream.adapter import AdaptationStatus
+from livevc.speaker.status import AdaptationStatus
 from livevc.ui.state.active_profile import ActiveProfile
 from livevc.ui.state.background_tasks import Tasks
 from livevc.ui.state.notices import Notice, Notices

@@ -80,9 +80,9 @@ def _session(
     samples, rate = demo_clip()
     options |= {"output": choice.monitor or choice.output, "monitor": None}
     if kind is SessionKind.PREVIEW:
-        rehearsal = Converter(voice, rate)
-        rehearsal.rehearse([samples])
-        options["profile"] = rehearsal.profile
+        first_pass = Converter(voice, rate)
+        first_pass.adapt_to([samples])
+        options["profile"] = first_pass.profile
         samples = samples[: int(PREVIEW_SECONDS * rate)]
     return LiveSession(voice, clip=(samples, rate), **options)
 

@@ -27,9 +27,8 @@ def warm_up(voice: Voice, compiling: Callable[[], None]) -> None:
         from livevc.files.offline import convert
         from livevc.live import session  # noqa: F401
         from livevc.live.callback import audio_callback
-        from livevc.stream.front_end import FrontEndRunner
 
         samples, rate = demo_clip()
         convert(resample(samples[:rate], rate, 2 * rate), 2 * rate, voice)
-        FrontEndRunner(voice.front_end).run(np.zeros((2, OBSERVATION), np.float32), 0)
+        voice.encoder.encode(np.zeros((2, OBSERVATION), np.float32), 0)
         audio_callback()

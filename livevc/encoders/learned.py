@@ -1,0 +1,102 @@
+"""The shipped voices' encoder: a causal network that steps every 10 ms."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from livevc.constants import LAGS, MAPPED, OBSERVATION, SOUND
+from livevc.encoders.encoder import ENCODER_PORTS, Encoder, row_before
+from livevc.native import Structure, structure, structure_at
+from livevc.native.network import (
+    NETWORK,
+    NETWORK_STATE,
+    Kind,
+    Layer,
+    Shape,
+    check_layers,
+    layer_tensors,
+    load_network,
+    read_layers,
+    run_network,
+)
+from livevc.native.vectors import copy
+
+STEP = 2
+# It takes a step's observations, and one flag for each delay setting.
+INPUTS = STEP * OBSERVATION + len(LAGS)
+SETTINGS = np.array(list(LAGS.values()))
+# The head's rows: the features' statics, a sound, and the predicted error.
+FIRST_SOUND_ROW, ERROR_ROW = MAPPED, MAPPED + SOUND
+OUTPUTS = ERROR_ROW + 1
+
+# With no lag there is no time to wait for a step's end, so a second state takes the other frames.
+STATES = structure(networks=(NETWORK_STATE, (STEP,)))
+
+
+def encoder_shape(units: int, lstms: int, outputs: int = OUTPUTS) -> Shape:
+    """An entry layer, residual LSTMs, an exit layer twice as wide, and the voice's head."""
+    if lstms < 1:
+        raise ValueError("a network needs an LSTM")
+    trunk = ((Kind.RELU, units), *[(Kind.LSTM, units)] * lstms, (Kind.RELU, 2 * units))
+    return Shape(INPUTS, (*trunk, (Kind.LINEAR, outputs)))
+
+
+def _infer(weights_at: int, state_at: int, ports_at: int) -> int:
+    ports = structure_at(ports_at, ENCODER_PORTS)
+    if ports.frames % STEP and ports.lag:
+        return 0
+    network = structure_at(weights_at, NETWORK)
+    state = structure_at(state_at, STATES).networks[ports.frames % STEP]
+    encoded, outputs = ports.encoded, state.outputs
+    for frame in range(STEP):
+        copy(
+            ports.observations[row_before(ports, STEP - 1 - frame)],
+            state.inputs[frame * OBSERVATION :],
+        )
+    for setting in range(len(SETTINGS)):
+        state.inputs[STEP * OBSERVATION + setting] = SETTINGS[setting] == ports.lag
+    for index in range(MAPPED):
+        encoded.features[MAPPED + index] = -outputs[index]
+    run_network(network, state)
+    for index in range(MAPPED):
+        encoded.features[MAPPED + index] += outputs[index]
+        encoded.features[index] = outputs[index]
+    copy(outputs[FIRST_SOUND_ROW:ERROR_ROW], encoded.sound)
+    encoded.predicted_error = outputs[ERROR_ROW]
+    copy(state.hidden[: network.layers[network.depth - 1].inputs], encoded.hidden)
+    return 1
+
+
+@dataclass(frozen=True, eq=False)
+class LearnedEncoder(Encoder):
+    layers: tuple[Layer, ...]
+
+    kind = "learned"
+    step = STEP
+    spends_lag = True
+    WEIGHTS = NETWORK
+    STATE = STATES
+    run = _infer
+
+    def __post_init__(self) -> None:
+        check_layers(self.layers, self.shape)
+
+    @property
+    def shape(self) -> Shape:
+        return encoder_shape(len(self.layers[0].biases), len(self.layers) - 3)
+
+    @property
+    def hidden_units(self) -> int:
+        return self.shape.widths()[-1]
+
+    @classmethod
+    def from_tensors(cls, tensors: Mapping[str, np.ndarray]) -> Self:
+        return cls(read_layers(tensors))
+
+    def tensors(self) -> dict[str, np.ndarray]:
+        return layer_tensors(self.layers)
+
+    def load(self, weights: Structure) -> None:
+        load_network(weights, self.layers, self.shape)

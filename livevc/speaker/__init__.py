@@ -1,0 +1,1 @@
+"""What is learned of the person speaking: the MAPLR updates, and their status."""

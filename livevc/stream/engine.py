@@ -1,0 +1,208 @@
+"""The one object that owns a stream's memory, and all that Python does to it."""
+
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from livevc.adaptation import Adapted
+from livevc.constants import ANALYSIS_RATE, FRAME_RATE, HIGHEST_RATE, LAGS, LOWEST_RATE
+from livevc.dsp.analyser import prepare_analyser
+from livevc.dsp.resample import sinc_table
+from livevc.dsp.running_means import SPEAKER, forget_speaker
+from livevc.dsp.synthesis import prepare_synthesiser
+from livevc.errors import LivevcError
+from livevc.native import (
+    Structure,
+    address,
+    allocate,
+    entry_point,
+    from_bytes,
+    read_counter,
+    to_bytes,
+    write_counter,
+)
+from livevc.native.stage import Stage
+from livevc.stream.analysis import adopt, analyse_frame
+from livevc.stream.controls import RANGES, RESAMPLER_SECONDS, Controls
+from livevc.stream.gmm_mapping import load_mapping, load_no_mapping
+from livevc.stream.halves import analyse_block, synthesise_block
+from livevc.stream.kernel import process_block
+from livevc.stream.layout import ENGINE, RING_FRAMES
+from livevc.stream.synthesis import synthesise_frame
+from livevc.vocoders.vocoder import ACOUSTIC
+from livevc.voice.voice import Voice
+
+
+def check_live(voice: Voice) -> Voice:
+    if voice.files_only:
+        raise LivevcError(
+            f"The voice {voice.name} has {voice.files_only}, so it converts files only; "
+            "use `livevc convert` without --streaming, or another voice."
+        )
+    return voice
+
+
+def check_sample_rate(sample_rate: float) -> int:
+    usable = isinstance(sample_rate, Real) and LOWEST_RATE <= sample_rate <= HIGHEST_RATE
+    if not usable or sample_rate % 1:
+        raise LivevcError(
+            f"A sample rate of {sample_rate} Hz will not work; "
+            f"use a whole number from {LOWEST_RATE} to {HIGHEST_RATE}."
+        )
+    return int(sample_rate)
+
+
+class Engine:
+    """One thread runs the kernels, and one other at a time may publish and take frames.
+
+    Each setter writes single words of memory, so any thread may call those at any time.
+    A copy, or an unpickled engine, carries on with the same samples.
+    """
+
+    def __init__(self, sample_rate: int, controls: Controls) -> None:
+        self.sample_rate = check_sample_rate(sample_rate)
+        self._memory = memory = allocate(ENGINE)
+        self._states: dict[type[Stage], Structure] = {}  # voices of one kind go on from one state
+        self._voices: list[Voice | None] = [None, None]  # keeps each slot's weights alive
+        self.voice_number = 0
+        half = round(RESAMPLER_SECONDS * self.sample_rate)
+        memory["rate"] = self.sample_rate
+        memory["input"]["taps"] = 2 * half
+        memory["input"]["sinc"][:, : 2 * half] = sinc_table(self.sample_rate, ANALYSIS_RATE, half)
+        prepare_analyser(memory["analyser"])
+        prepare_synthesiser(memory["output"]["vocoder"]["synthesiser"], self.sample_rate)
+        self._link_kernels()
+        self.set_controls(controls)
+
+    def _link_kernels(self) -> None:
+        self.address = address(self._memory)  # for `kernel.process`
+        self._memory["analyse"] = entry_point(analyse_frame)
+        self._memory["synthesise"] = entry_point(synthesise_frame)
+        self._memory["process"] = entry_point(process_block)
+
+    def _link_stages(self, slot: Structure, voice: Voice) -> None:
+        for name, stage in (("encoder", voice.encoder), ("vocoder", voice.vocoder)):
+            if type(stage) not in self._states:
+                self._states[type(stage)] = allocate(stage.STATE)
+            stage.link(slot[name], self._states[type(stage)])
+
+    def __getstate__(self) -> dict[str, Any]:
+        states = {kind: to_bytes(state) for kind, state in self._states.items()}
+        return vars(self) | {"_memory": to_bytes(self._memory), "_states": states}
+
+    def __setstate__(self, saved: dict[str, Any]) -> None:
+        for name, value in saved.items():
+            setattr(self, name, value)
+        self._memory = memory = from_bytes(ENGINE, saved["_memory"])
+        self._states = {
+            kind: from_bytes(kind.STATE, data) for kind, data in saved["_states"].items()
+        }
+        self._link_kernels()
+        for model, voice in zip(memory["models"], self._voices, strict=True):
+            if voice:
+                self._link_stages(model["voice"], voice)
+        memory["voice"] = memory["models"][memory["adopted"][0] % 2]["voice"]
+
+    def set_controls(self, controls: Controls) -> None:
+        self.controls = controls
+        for name in RANGES:
+            self._memory["controls"][name] = getattr(controls, name)
+        self._memory["controls"]["lag"] = LAGS[controls.delay]
+
+    def set_mute(self, mute: bool) -> None:
+        self._memory["controls"]["mute"] = mute
+
+    def set_bypass(self, bypass: bool) -> None:
+        self._memory["controls"]["bypass"] = bypass
+
+    @property
+    def is_bypassed(self) -> bool:
+        return bool(self._memory["controls"]["bypass"])
+
+    @property
+    def frozen(self) -> bool:
+        """While frozen, only the speaker's level and mean pitch are followed."""
+        return bool(self._memory["analyser"]["frozen"])
+
+    @frozen.setter
+    def frozen(self, frozen: bool) -> None:
+        self._memory["analyser"]["frozen"] = frozen
+
+    def set_echo_path(self, gains: np.ndarray) -> None:
+        """The power of the output's echo at each delay, in frames from 1 up."""
+        self._memory["echo"]["path"] = gains[::-1]
+
+    @property
+    def speech_frames(self) -> int:
+        return int(self._memory["speech_frames"])
+
+    @property
+    def is_up_to_date(self) -> bool:
+        """Whether the kernel has taken up the last model that was published."""
+        return bool(read_counter(self._memory["adopted"]) == self._memory["published"][0])
+
+    def publish(
+        self, voice: Voice, adapted: Adapted, speaker: dict[str, np.ndarray] | None = None
+    ) -> bool:
+        """Offer a model, and perhaps another speaker. False if the last is not yet taken up."""
+        if not self.is_up_to_date:
+            return False
+        published = int(self._memory["published"][0])
+        spare = (published + 1) % 2
+        self.voice_number += voice is not self._voices[published % 2]
+        model = self._memory["models"][spare]
+        if model["voice"]["number"] != self.voice_number:
+            self._voices[spare] = voice
+            self._load_voice(model["voice"], voice)
+        if voice.files_only:
+            load_no_mapping(model["mapping"])
+        else:
+            load_mapping(model["mapping"], adapted)
+        model["replaces_speaker"] = speaker is not None
+        if speaker is not None:
+            forget_speaker(model["speaker"])
+            for name in speaker.keys() & set(SPEAKER.names or ()):
+                model["speaker"][name] = speaker[name]
+        write_counter(self._memory["published"], published + 1)
+        return True
+
+    def _load_voice(self, slot: Structure, voice: Voice) -> None:
+        self._link_stages(slot, voice)
+        slot["number"] = self.voice_number
+        slot["step"] = voice.encoder.step
+        slot["spends_lag"] = voice.encoder.spends_lag
+        for name, value in vars(voice.timbre).items():
+            slot["timbre"][name] = value
+
+    def adopt(self) -> None:
+        """Take up the published model now. No other thread may be analysing."""
+        adopt(self.address)
+
+    def speaker(self) -> dict[str, np.ndarray]:
+        """The running estimates of the speaker, or those that are about to replace them."""
+        newest = self._memory["models"][self._memory["published"][0] % 2]
+        is_waiting = newest["replaces_speaker"] and not self.is_up_to_date
+        speaker = newest["speaker"] if is_waiting else self._memory["analyser"]["speaker"]
+        return {name: np.array(speaker[name]) for name in SPEAKER.names or ()}
+
+    def take_frames(self) -> np.ndarray:
+        """The FRAME records since the last call."""
+        written = read_counter(self._memory["written"])
+        places = np.arange(self._memory["read"][0], written) % RING_FRAMES
+        frames = self._memory["ring"].take(places)
+        write_counter(self._memory["read"], written)
+        return frames
+
+    def analyse(self, samples: np.ndarray, speech_due: int) -> tuple[int, np.ndarray]:
+        """How many samples were taken before adaptation was due, and their ACOUSTIC frames."""
+        most = min(len(samples) * FRAME_RATE // self.sample_rate + 2, RING_FRAMES)
+        acoustics = np.empty(most, ACOUSTIC)
+        done, frames = analyse_block(self.address, samples, acoustics, speech_due)
+        return done, acoustics[:frames]
+
+    def synthesise(self, acoustics: np.ndarray) -> np.ndarray:
+        """The samples of ACOUSTIC frames. Another thread may analyse meanwhile."""
+        out = np.empty(acoustics["samples"].sum(), np.float32)
+        synthesise_block(self.address, acoustics, out)
+        return out

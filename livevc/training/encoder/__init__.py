@@ -1,0 +1,1 @@
+"""Training of the learned encoder, and of the voices on it."""

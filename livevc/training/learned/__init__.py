@@ -1,1 +1,0 @@
-"""Training of the learned front end. Only this package needs torch."""

@@ -1,0 +1,1 @@
+"""The papers' voices, from recordings of several people reading the same sentences."""
