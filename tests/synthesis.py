@@ -8,11 +8,11 @@ from livevc.stream.engine import Engine
 
 
 def synthesise(vocoder, frames, rate, **controls):
-    """The samples of ACOUSTIC frames, all taken to be audible. They fade in over three frames."""
+    """The samples of ACOUSTIC frames, all taken to be audible. The fade-in is left out."""
     voice = replace(livevc.load_voice(), vocoder=vocoder)
     engine = Engine(rate, livevc.Controls(**controls))
     engine.publish(voice, voice.model.unadapted)
     engine.adopt()
     frames["samples"] = rate // FRAME_RATE
     frames["is_audible"] = True
-    return engine.synthesise(frames)
+    return engine.synthesise(frames)[rate // 20 :]

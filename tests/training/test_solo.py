@@ -82,7 +82,7 @@ def noisy(samples, decibels):
 
 
 def surveyed(*recordings):
-    return screening.screening(
+    return screening.screen(
         screening.sources_of([(each, RATE) for each in recordings]), lambda *_: None
     )
 

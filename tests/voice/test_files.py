@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 import livevc
 from livevc.voice.catalogue import shipped_voices
 from livevc.voice.container import write_container
-from livevc.voice.voice import About
+from livevc.voice.voice import VERSION, About
 from tests.containers import contents
 
 
@@ -65,7 +65,7 @@ def test_no_array_of_a_voice_goes_unchecked(tmp_path, damage):
 
 
 def test_a_newer_format_and_another_kind_are_told_apart(tmp_path):
-    write_container(tmp_path / "a.voice", "voice", 2, {}, {})
+    write_container(tmp_path / "a.voice", "voice", VERSION + 1, {}, {})
     with pytest.raises(livevc.LivevcError, match="upgrade"):
         livevc.load_voice(tmp_path / "a.voice")
     with pytest.raises(livevc.LivevcError, match="not a livevc profile"):
