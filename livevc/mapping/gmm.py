@@ -82,15 +82,18 @@ def _chunks(frames: int) -> list[slice]:
     return [slice(start, start + CHUNK) for start in range(0, frames, CHUNK)]
 
 
-def _terms(deviations: np.ndarray, groups: int) -> np.ndarray:
-    """(terms, frames) float32: one, z, and its products on and above each diagonal."""
-    frames, size = deviations.shape
+def _terms(frames: np.ndarray, centre: np.ndarray, units: np.ndarray, groups: int) -> np.ndarray:
+    """(terms, frames) float32: one, z, and its products on and above each diagonal.
+
+    z is the frames less `centre`, in `units`.
+    """
+    count, size = frames.shape
     members = size // groups
-    terms = np.empty((1 + size + groups * members * (members + 1) // 2, frames), np.float32)
+    terms = np.empty((1 + size + groups * members * (members + 1) // 2, count), np.float32)
     terms[0] = 1
-    terms[1 : 1 + size] = deviations.T
-    values = terms[1 : 1 + size].reshape(members, groups, frames)
-    products = terms[1 + size :].reshape(-1, groups, frames)
+    values = np.multiply((frames - centre).T, 1 / units[:, None], out=terms[1 : 1 + size])
+    values = values.reshape(members, groups, count)
+    products = terms[1 + size :].reshape(-1, groups, count)
     for member in range(members):
         np.multiply(values[member], values[member:], out=products[: members - member])
         products = products[members - member :]
@@ -129,12 +132,16 @@ class Gmm:
         variances = from_groups(self.covariances.diagonal(axis1=-1, axis2=-2))
         return self.weights @ variances.astype(np.float64)
 
+    @cached_property
+    def _extent(self) -> np.ndarray:
+        return np.array([self.means.min(axis=0), self.means.max(axis=0)])
+
     def check_near(self, name: str, frames: np.ndarray, most_deviations: float) -> None:
         """Refuse frames, of the first dimensions or all, that lie far from every mixture."""
         size = frames.shape[1]
-        means = self.means[:, :size]
+        lowest, highest = self._extent[:, :size]
         reach = most_deviations * np.sqrt(self._mean_variances[:size])
-        outliers = (frames < means.min(axis=0) - reach) | (frames > means.max(axis=0) + reach)
+        outliers = (frames < lowest - reach) | (frames > highest + reach)
         reason = f"over {most_deviations:,.0f} standard deviations from what the model has learned"
         checks.no_outliers(name, frames, outliers, reason)
 
@@ -181,7 +188,7 @@ class Gmm:
     @np.errstate(all="ignore")
     def _expect(self, frames: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The E-step for a chunk: terms, posteriors (mixtures, frames) and log likelihoods."""
-        terms = _terms((frames - self._centre) / self._units, self.groups)
+        terms = _terms(frames, self._centre, self._units, self.groups)
         scores = self._coefficients @ terms
         peaks = scores.max(axis=0)
         if not np.isfinite(peaks).all():

@@ -19,7 +19,7 @@ from livevc.errors import LivevcError
 from livevc.mapping import checks
 from livevc.mapping.gmm import Gmm, from_groups, multiply, to_groups
 
-BELOW_ROUNDING = 24.0  # a posterior this many nepers under the best changes no float32
+BELOW_ROUNDING = 17.0  # a posterior this many nepers under the best changes no float32
 
 
 @dataclass(frozen=True)

@@ -82,7 +82,8 @@ class WindowMatrix:
 
 def check_windows(windows: Windows, static_first: bool = True) -> None:
     valid = len(windows) and all(
-        np.ndim(each) == 1 and len(each) % 2 and 0 < np.abs(each).max() < np.inf for each in windows
+        np.ndim(each) == 1 and len(each) % 2 and 0 < sum(map(abs, each)) < np.inf
+        for each in windows
     )
     if not valid or (static_first and list(windows[0]) != [1]):
         raise LivevcError(
