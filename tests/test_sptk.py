@@ -17,7 +17,7 @@ from livevc.mapping.dtw import align, distortion
 from livevc.mapping.mlpg import generate_with_lag
 from livevc.training.world import analyse, pyworld
 from tests.conftest import need
-from tests.dsp.test_vocoder import render
+from tests.vocoders.test_plain import render
 
 FRAMES, SIZE = 200, 3
 INNER = slice(50, -50)  # SPTK leaves the frames beyond the ends free, and we repeat the end ones
