@@ -43,7 +43,7 @@ def text(page):
 
 
 @pytest.fixture
-def desk(tmp_path, monkeypatch, parallel, tiny_vcc, demo):
+def workspace(tmp_path, monkeypatch, parallel, tiny_vcc, demo):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(many_to_one, "MIXTURES", 2)
     (tmp_path / "corpus").mkdir()
@@ -57,8 +57,8 @@ def desk(tmp_path, monkeypatch, parallel, tiny_vcc, demo):
 
 
 @pytest.mark.parametrize("script", examples("sh", r"(?m)(^|\| )livevc "))
-def test_the_commands_run(script, desk, request):
-    files, has_spoken = set(desk.iterdir()), False
+def test_the_commands_run(script, workspace, request):
+    files, has_spoken = set(workspace.iterdir()), False
     for line in script.splitlines():
         program, *words = shlex.split(line, comments=True)
         if program != "livevc":
@@ -74,7 +74,7 @@ def test_the_commands_run(script, desk, request):
         else:
             one_process = ["--jobs", "1"] * (words[0] in ("train", "evaluate"))
             assert main([*words, *one_process]) == 0
-    assert has_spoken or set(desk.iterdir()) > files
+    assert has_spoken or set(workspace.iterdir()) > files
 
 
 def variables(demo):

@@ -14,8 +14,11 @@ from livevc.voice.profile import find_profile
 
 
 def run(arguments: Namespace) -> None:
-    voice, path, measured = load_voice(arguments.voice), find_profile(arguments.out), ""
-    profile, recordings = starting_profile(arguments.profile), files_among(arguments.audio)
+    voice = load_voice(arguments.voice)
+    path = find_profile(arguments.out)
+    profile = starting_profile(arguments.profile)
+    recordings = files_among(arguments.audio)
+    measured = ""
     pairs = files_among([arguments.pairs] if arguments.pairs else [])
     check_not_input(path, [*recordings, *pairs, find_voice(arguments.voice)])
     check_writable(path, arguments.overwrite)

@@ -8,16 +8,16 @@ import numpy as np
 
 from livevc.adaptation import Adapted
 from livevc.constants import FEATURES, MOST_MIXTURES
+from livevc.mapping.regression import Rows
+from livevc.mapping.sparse_posteriors import NEGLIGIBLE
 from livevc.native import Structure, floats, kernel, structure
 from livevc.native.vectors import add_rows, copy, fill
-
-NEGLIGIBLE = 9.0  # a mixture this many nepers under the best is left out
 
 MAPPING = structure(
     log_peaks=floats(MOST_MIXTURES),
     means=floats(FEATURES, MOST_MIXTURES),
     half_precisions=floats(FEATURES, MOST_MIXTURES),
-    # For each mixture: the target's precision, and it times the offset and the slope.
+    # Each mixture's terms of P and of h, as `mapping.regression` lays them out.
     regressions=floats(MOST_MIXTURES, 3 * FEATURES),
     transform=floats(1 + FEATURES, FEATURES),
     transforms_features=np.bool_,
@@ -34,7 +34,8 @@ MAPPING_STATE = structure(
 
 
 def load_mapping(mapping: Structure, adapted: Adapted) -> None:
-    source, regression, transform = adapted.source, adapted.regression, adapted.feature_transform
+    source = adapted.source
+    transform = adapted.feature_transform
     mapping["transforms_features"] = transform is not None
     if transform is not None:
         mapping["transform"] = transform.T
@@ -42,10 +43,8 @@ def load_mapping(mapping: Structure, adapted: Adapted) -> None:
     mapping["log_peaks"][:mixtures] = source.log_peaks
     mapping["means"][:, :mixtures] = source.means.T
     mapping["half_precisions"][:, :mixtures] = source.precisions[..., 0, 0].T / 2
-    factors = (1, regression.offsets, regression.slopes[..., 0, 0])
-    mapping["regressions"][:mixtures] = np.hstack(
-        [regression.precisions * each for each in factors]
-    )
+    terms = np.concatenate(Rows.of(adapted.regression).tables(), axis=1)
+    mapping["regressions"][:mixtures] = terms.reshape(mixtures, -1)
 
 
 def load_no_mapping(mapping: Structure) -> None:
@@ -68,16 +67,15 @@ def map_frame(mapping: Structure, state: Structure, heard: np.ndarray) -> None:
     scores = state.scores[: mapping.mixtures]
     copy(mapping.log_peaks[: mapping.mixtures], scores)
     for feature in range(FEATURES):
-        value, means, halves = (
-            features[feature],
-            mapping.means[feature],
-            mapping.half_precisions[feature],
-        )
+        value = features[feature]
+        means = mapping.means[feature]
+        halves = mapping.half_precisions[feature]
         for mixture in range(len(scores)):
             scores[mixture] -= (value - means[mixture]) ** 2 * halves[mixture]
-    best, total = scores[0], 0.0
+    best = scores[0]
     for score in scores:
         best = max(best, score)
+    total = 0.0
     fill(state.sums, 0.0)
     for mixture in range(len(scores)):
         if scores[mixture] >= best - NEGLIGIBLE:
