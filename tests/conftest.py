@@ -1,5 +1,6 @@
 import os
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +12,10 @@ from livevc.audio.files import write_audio
 from livevc.dsp.resample import resample
 from livevc.storage import shipped_folder
 from livevc.training.speech import read_speech
+from livevc.training.timbre import USUAL_HIGH_BAND
+from livevc.vocoders.plain import PlainVocoder
 from tests import sound_servers
+from tests.synthesis import spread_of
 
 # The folder of real speech, which docs/installing.md describes.
 SPEECH = Path(os.environ["LIVEVC_SPEECH"]).absolute() if os.environ.get("LIVEVC_SPEECH") else None
@@ -47,6 +51,14 @@ def corpus():
 @pytest.fixture(scope="session")
 def cedar():
     return livevc.load_voice("cedar")
+
+
+@pytest.fixture(scope="session", params=["plain", "learned"])
+def each_vocoder(request, cedar, demo):
+    """cedar with each vocoder, how far its noise alone varies it, and that for the plain one."""
+    plain = replace(cedar, vocoder=PlainVocoder(USUAL_HIGH_BAND))
+    voice = plain if request.param == "plain" else cedar
+    return voice, spread_of(voice, demo), spread_of(plain, demo)
 
 
 @pytest.fixture(scope="session")

@@ -15,6 +15,10 @@ from livevc.encoders.learned import LearnedEncoder, encoder_shape
 from livevc.encoders.linear import OUTPUTS, SPLICE, LinearEncoder
 from livevc.mapping import MODELS
 from livevc.native.network import Layer
+from livevc.training.timbre import USUAL_HIGH_BAND
+from livevc.vocoders.high_band import BANDS, KNOTS, HighBand
+from livevc.vocoders.learned import CODE, LearnedVocoder, vocoder_shape
+from livevc.vocoders.plain import PlainVocoder
 from livevc.voice.container import checksum
 from tests.models import random_gmm
 
@@ -44,6 +48,13 @@ def _encoder(random, learned):
     return LearnedEncoder(tuple(layers))
 
 
+def random_vocoder(random, hidden_units, units=4, size=0.05):
+    shapes = vocoder_shape(hidden_units, units).matrices()
+    layers = [Layer.quantised(random.normal(0, size, each), np.zeros(each[0])) for each in shapes]
+    high_band = HighBand(np.zeros((KNOTS, BANDS - 1)), np.full(KNOTS, -1.0))
+    return LearnedVocoder(tuple(layers), random.normal(size=CODE), high_band)
+
+
 def small_voice(kind):
     """`kind` is an adaptation method's name, "full" or "hmm"."""
     random, hmm = np.random.default_rng(0), None
@@ -59,5 +70,6 @@ def small_voice(kind):
         livevc.load_voice(),
         encoder=_encoder(random, learned=kind == "maplr"),
         model=AdaptableGmm(gmm, method, prior, speakers),
+        vocoder=random_vocoder(random, 8) if kind == "maplr" else PlainVocoder(USUAL_HIGH_BAND),
         hmm=hmm,
     )

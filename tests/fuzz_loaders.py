@@ -107,9 +107,8 @@ def alter_structure(choose, header, tensors):
 def use(voice, profile, saved):
     converter = converter_for(voice, 16_000, profile=profile)
     with np.errstate(all="ignore"):
-        out = converter.process(SPEECH[:9_000])
+        out = np.concatenate(list(converter.aligned(np.split(SPEECH, [9_000]))))
         converter.finish()
-        out = np.append(out, converter.process(SPEECH[9_000:]))
     assert np.abs(out).max() <= 1
     assert converter.status.speech_seconds >= 0
     converter.profile.save(saved)

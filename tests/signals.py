@@ -2,7 +2,7 @@
 
 import numpy as np
 from scipy.ndimage import uniform_filter1d
-from scipy.signal import correlate, lfilter, welch
+from scipy.signal import correlate, lfilter, spectrogram, welch
 
 
 def vowel(pitch, seconds, rate=16_000, vibrato=0.0):
@@ -35,3 +35,25 @@ def loudness_delay(before, after, rate):
     )
     likeness = correlate(second - second.mean(), first - first.mean())
     return (likeness.argmax() - (len(before) - 1)) / rate
+
+
+def high_band_decibels(samples, rate=48_000):
+    """The power from 8 to 16 kHz over the whole, in vowels and in sibilants."""
+    hertz, _, power = spectrogram(samples, rate, "hann", 1024)
+    whole = power.sum(axis=0)
+    is_vowel = (power[hertz < 1_000].sum(axis=0) > 0.8 * whole) & (whole > whole.mean() / 3)
+    is_sibilant = (power[hertz > 4_000].sum(axis=0) > 0.6 * whole) & (whole > whole.mean() / 100)
+    high = power[(hertz >= 8_000) & (hertz < 16_000)].sum(axis=0)
+    return [10 * np.log10(high[kind].sum() / whole[kind].sum()) for kind in (is_vowel, is_sibilant)]
+
+
+def low_bands(samples):
+    """Power in 14 bands of 250 Hz, which every rate can hold, by (band, frame)."""
+    power = spectrogram(samples, nperseg=512, noverlap=256, window="hann")[2]
+    return power[4:116].reshape(14, 8, -1).mean(axis=1)
+
+
+def band_distance(reference, other):
+    """The mean difference in dB, where the reference is loud."""
+    loud = reference.sum(axis=0) > reference.sum(axis=0).mean() / 10
+    return np.abs(10 * np.log10(other[:, loud] / reference[:, loud] + 1e-12)).mean()

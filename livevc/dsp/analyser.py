@@ -162,6 +162,8 @@ def observe(analyser: Structure, hop: np.ndarray) -> None:
     level = speaker.level if speaker.level_frames else max(analyser.peak, QUIET_SPEECH)
     # A hum that is there from the start must not keep the floor under its ceiling.
     is_hum = analyser.pitch.steady.frames > TOO_STEADY_FRAMES and is_provisional(analyser.floor)
+    if is_hum and speaker.level_frames <= analyser.pitch.steady.frames:
+        speaker.level_frames = 0  # the hum is all that it was learned from
     voiced = analyser.voiced_run >= CONFIRMING_FRAMES and not is_hum
     follow_floor(analyser.floor, analyser.powers, voiced, level - SPEECH_RANGE)
     if analyser.pitch.steady.frames == DRONE_FRAMES + 1:

@@ -14,7 +14,6 @@ from livevc.constants import (
     FRAME_RATE,
     HIGH_BAND_HERTZ,
     HIGHEST_RATE,
-    ORDER,
     WARPING,
 )
 from livevc.dsp.cepstrum import warp, warp_slope
@@ -25,12 +24,14 @@ from livevc.native.vectors import add_rows, copy, fast_complex_exp, fast_exp, fi
 RESPONSE_SECONDS = 0.03
 MOST_POINTS = 1 << math.ceil(math.log2(HIGHEST_RATE * RESPONSE_SECONDS))
 MOST_BINS = 512  # below 8 kHz
+MOST_ORDER = 64  # of a mel-cepstrum
 GRID = 192  # points of the envelope, evenly spaced in warped frequency
 LEAD = 0.0004  # seconds of room for what rings ahead of a pulse
 PULSE_TAPS = 16
 NOISE_SAMPLES = 1 << 15
 EDGE_HERTZ = (6_000, 7_400)  # the envelope here sets the level of the high band
 CUTOFF_HERTZ, DAMPING = 18, 1.2  # of the high-pass that takes the pulses' DC away
+FALL_BEYOND_KNOTS = 6.0  # log power, for each spacing of HIGH_BAND_HERTZ
 LARGEST_LOG = 12.0  # of an envelope's amplitude, either way
 
 ENVELOPE = structure(
@@ -39,7 +40,7 @@ ENVELOPE = structure(
 )
 SYNTHESISER = structure(
     fft=fft_layout(MOST_POINTS),
-    basis=floats(ORDER, 2 * GRID),
+    basis=floats(MOST_ORDER, 2 * GRID),
     widths=floats(GRID),  # their product with an envelope's powers is its mean power
     edge=floats(GRID),  # and with its logs, the mean over EDGE_HERTZ
     noise=floats(NOISE_SAMPLES),
@@ -67,7 +68,7 @@ def prepare_synthesiser(synthesiser: Structure, rate: int) -> None:
     synthesiser["bins"] = np.sum(hertz < ANALYSIS_RATE / 2)
     synthesiser["lead"] = round(LEAD * rate)
     grid = np.linspace(0, np.pi, GRID)
-    angles = np.outer(np.arange(1, ORDER + 1), grid)
+    angles = np.outer(np.arange(1, MOST_ORDER + 1), grid)
     synthesiser["basis"] = np.hstack([np.cos(angles), -np.sin(angles)])
     omega = warp(grid, -WARPING)
     widths = 1 / warp_slope(omega)
@@ -129,7 +130,7 @@ def set_filter(
 
 
 @kernel
-def _make_sources(synthesiser: Structure, pitch: float, count: int) -> None:
+def make_sources(synthesiser: Structure, pitch: float, count: int) -> None:
     """Put a frame of unit-power pulses in the real row of `values`, and noise in the other."""
     pulses, noise = synthesiser.values[0], synthesiser.values[1]
     points = synthesiser.fft.points
@@ -152,14 +153,19 @@ def _make_sources(synthesiser: Structure, pitch: float, count: int) -> None:
 
 
 @kernel
-def excite(synthesiser: Structure, pitch: float, count: int) -> None:
-    """Transform `count` samples of pulses at `pitch` Hz, and of noise, for `sources_at`."""
+def excite(synthesiser: Structure, pitch: float, count: int) -> bool:
+    """Transform `count` samples of pulses at `pitch` Hz, and of noise, for `sources_at`.
+
+    It says whether they hold a pulse; below 200 Hz, some frames do not.
+    """
     values, mirrored, points = synthesiser.values, synthesiser.mirrored, synthesiser.fft.points
-    _make_sources(synthesiser, pitch, count)
+    has_pulse = (1 - synthesiser.cycle) * (synthesiser.rate / pitch) < count
+    make_sources(synthesiser, pitch, count)
     transform(synthesiser.fft, values)
     for index in range(1, points // 2):
         mirrored[0, index] = values[0, np.uint64(points - index)]
         mirrored[1, index] = values[1, np.uint64(points - index)]
+    return has_pulse
 
 
 @inlined
@@ -185,13 +191,23 @@ def apply_filter(synthesiser: Structure, spectrum: np.ndarray) -> None:
 @kernel
 def shape_high_band(synthesiser: Structure, levels: np.ndarray, gains: np.ndarray) -> None:
     """Set each bin's gain above 8 kHz from log powers at HIGH_BAND_HERTZ."""
-    first, spacing = HIGH_BAND_HERTZ[0], HIGH_BAND_HERTZ[1] - HIGH_BAND_HERTZ[0]
-    for index in range(synthesiser.bins, synthesiser.fft.points // 2):
-        place = (index * synthesiser.rate / synthesiser.fft.points - first) / spacing
-        knot = min(int(place), len(levels) - 2)
-        level = levels[knot] + min(place - knot, 1.0) * (levels[knot + 1] - levels[knot])
-        beyond = max(0.0, place - len(levels) + 1)
-        gains[index] = np.exp(level / 2 - min(3 * beyond, 20.0))
+    per_hertz = synthesiser.fft.points / synthesiser.rate
+    spacing = (HIGH_BAND_HERTZ[1] - HIGH_BAND_HERTZ[0]) * per_hertz
+    start = synthesiser.bins
+    for knot in range(len(levels)):
+        place = HIGH_BAND_HERTZ[0] * per_hertz + knot * spacing
+        is_last = knot == len(levels) - 1
+        end = synthesiser.fft.points // 2
+        end = end if is_last else min(end, int(np.ceil(place + spacing)))
+        rise = -FALL_BEYOND_KNOTS if is_last else levels[knot + 1] - levels[knot]
+        slope = np.float32(rise / 2 / spacing)
+        first = np.float32(levels[knot] / 2 + slope * (start - place))
+        segment = gains[start:end]
+        for index in range(len(segment)):
+            segment[index] = fast_exp(
+                max(first + slope * np.float32(np.int32(index)), np.float32(-30))
+            )
+        start = max(start, end)
 
 
 @kernel

@@ -33,6 +33,11 @@ class Encoder(Stage):
     # Whether it spends the lag itself, by describing an earlier moment, or leaves it to MLPG.
     spends_lag: ClassVar[bool]
 
+    @property
+    def hidden_units(self) -> int:
+        """How many it gives."""
+        return 0
+
     def encode(self, observations: np.ndarray, lag: int) -> np.ndarray:
         """An ENCODED record for each step, from (frames, OBSERVATION)."""
         stage = allocate(STAGE)

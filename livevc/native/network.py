@@ -14,7 +14,7 @@ import numpy as np
 
 from livevc.native.compiling import inlined, kernel
 from livevc.native.structures import Structure, floats, structure
-from livevc.native.vectors import copy, fast_exp
+from livevc.native.vectors import COLUMNS_AT_ONCE, ROWS_AT_ONCE, copy, fast_exp, integer_dots
 from livevc.tensors import prefixed, require_range, require_shape, require_type, under
 
 MOST_LAYERS = 6
@@ -22,8 +22,6 @@ MOST_UNITS = 384  # of an LSTM
 MOST_INPUTS = 2 * MOST_UNITS  # of any layer
 MOST_OUTPUTS = 4 * MOST_UNITS
 LARGEST_GAIN = 1e4  # of a layer: the sum of the sizes of one output's weights
-# Rows and columns are padded with zeros to these multiples, so that loops have no remainder.
-ROWS_AT_ONCE, COLUMNS_AT_ONCE = 8, 64
 INPUT_RANGE = 8191  # MOST_INPUTS products of this and 127 fit in an int32
 LARGEST_CELL = 50.0
 
@@ -142,18 +140,8 @@ def load_network(network: Structure, layers: tuple[Layer, ...], shape: Shape) ->
 
 @kernel
 def _sum_products(weights: np.ndarray, inputs: np.ndarray, sums: np.ndarray) -> None:
-    columns = len(inputs)
-    for row in range(0, len(sums), 4):
-        first, second = weights[row * columns :], weights[(row + 1) * columns :]
-        third, fourth = weights[(row + 2) * columns :], weights[(row + 3) * columns :]
-        a = b = c = d = np.int32(0)
-        for column in range(columns):
-            value = np.int32(inputs[column])
-            a = np.int32(a + np.int32(first[column]) * value)
-            b = np.int32(b + np.int32(second[column]) * value)
-            c = np.int32(c + np.int32(third[column]) * value)
-            d = np.int32(d + np.int32(fourth[column]) * value)
-        sums[row], sums[row + 1], sums[row + 2], sums[row + 3] = a, b, c, d
+    for row in range(0, len(sums), ROWS_AT_ONCE):
+        integer_dots(weights[row * len(inputs) :], inputs, sums[row:])
 
 
 @kernel

@@ -11,6 +11,8 @@ from numba.extending import intrinsic
 from livevc.native.compiling import inlined, kernel
 
 LANES = 16
+# `integer_dots` has no remainder loop, so its matrices are padded with zeros to these multiples.
+ROWS_AT_ONCE, COLUMNS_AT_ONCE = 4, 2 * LANES
 
 
 @kernel
@@ -24,6 +26,15 @@ def copy(source: np.ndarray, destination: np.ndarray) -> None:
 def fill(destination: np.ndarray, value: float) -> None:
     for index in range(len(destination)):
         destination[index] = value
+
+
+def _add_lanes(builder: Any, add: Any, vector: Any) -> Any:
+    """Generate the sum of a vector's LANES, in one fixed order."""
+    lane = ir.IntType(32)
+    for bit in range(1, LANES.bit_length()):
+        partners = ir.VectorType(lane, LANES)([index ^ LANES >> bit for index in range(LANES)])
+        vector = add(vector, builder.shuffle_vector(vector, vector, partners))
+    return builder.extract_element(vector, lane(0))
 
 
 @intrinsic
@@ -41,11 +52,7 @@ def _vector_dot(_context: Any, left: Any, right: Any, _vectors: Any) -> Any:
         with cgutils.for_range(builder, arguments[2]) as loop:
             factors = [builder.load(builder.gep(start, [loop.index]), align=4) for start in starts]
             builder.store(builder.fadd(builder.load(sums), builder.fmul(*factors)), sums)
-        total, lane = builder.load(sums), ir.IntType(32)
-        for bit in range(1, LANES.bit_length()):
-            partners = ir.VectorType(lane, LANES)([index ^ LANES >> bit for index in range(LANES)])
-            total = builder.fadd(total, builder.shuffle_vector(total, total, partners))
-        return builder.extract_element(total, lane(0))
+        return _add_lanes(builder, builder.fadd, builder.load(sums))
 
     return numba.float32(left, right, numba.int64), generate
 
@@ -57,6 +64,53 @@ def dot(left: np.ndarray, right: np.ndarray) -> np.float32:
     for index in range(len(left) // LANES * LANES, len(left)):
         total += left[index] * right[index]
     return total
+
+
+@intrinsic
+def integer_dots(_context: Any, weights: Any, inputs: Any, sums: Any) -> Any:
+    """Set the first ROWS_AT_ONCE `sums` to int8 rows, end to end, times the int16 `inputs`.
+
+    Neighbouring products are added at once, which processors do in one instruction. From a plain
+    loop LLVM makes twice as many.
+    """
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        rows, values, out = (
+            context.make_array(kind)(context, builder, argument)
+            for kind, argument in zip(signature.args, arguments, strict=True)
+        )
+        lane, count = ir.IntType(32), values.nitems.type
+        totals = ir.VectorType(lane, LANES)
+        accumulators = [
+            cgutils.alloca_once_value(builder, totals([0] * LANES)) for _ in range(ROWS_AT_ONCE)
+        ]
+
+        def widened(array: Any, start: Any) -> Any:
+            kind = ir.VectorType(array.data.type.pointee, COLUMNS_AT_ONCE)
+            place = builder.bitcast(builder.gep(array.data, [start]), kind.as_pointer())
+            return builder.sext(builder.load(place, align=1), ir.VectorType(lane, COLUMNS_AT_ONCE))
+
+        columns = cgutils.for_range_slice(builder, count(0), values.nitems, count(COLUMNS_AT_ONCE))
+        with columns as (column, _):
+            factors = widened(values, column)
+            for row, accumulator in enumerate(accumulators):
+                start = builder.add(builder.mul(values.nitems, count(row)), column)
+                products = builder.mul(widened(rows, start), factors)
+                even, odd = (
+                    builder.shuffle_vector(
+                        products, products, totals(list(range(first, COLUMNS_AT_ONCE, 2)))
+                    )
+                    for first in (0, 1)
+                )
+                builder.store(
+                    builder.add(builder.load(accumulator), builder.add(even, odd)), accumulator
+                )
+        for row, accumulator in enumerate(accumulators):
+            total = _add_lanes(builder, builder.add, builder.load(accumulator))
+            builder.store(total, builder.gep(out.data, [count(row)]))
+        return context.get_dummy_value()
+
+    return numba.void(weights, inputs, sums), generate
 
 
 @kernel

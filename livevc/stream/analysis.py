@@ -7,6 +7,7 @@ import numpy as np
 
 from livevc.constants import ANALYSIS_RATE, FRAME_RATE, MAPPED, SOUND, SPEECH
 from livevc.dsp.analyser import observe
+from livevc.dsp.noise import is_provisional
 from livevc.dsp.resample import interpolate
 from livevc.encoders.encoder import encode_frame
 from livevc.mapping.mlpg import advance
@@ -18,6 +19,7 @@ from livevc.stream.postfilter import restore_variance
 from livevc.stream.prosody import is_voiced, set_prosody
 
 LOUDEST_INPUT = 1e3
+LEVEL_PITCH_FRAMES = 8
 SURELY_SPEECH = 1.5  # the encoder's log odds, above which a frame may teach the adapter
 
 
@@ -110,7 +112,10 @@ def _predict(engine: Structure) -> None:
         trajectory.predicted[index] += share * (
             trajectory.goal[index] - trajectory.predicted[index]
         )
-    engine.frame.is_step = phase == 0
+    engine.frame.is_step = engine.acoustic.is_step = phase == 0
+    engine.acoustic.lag = lag
+    if is_renewed:
+        copy(engine.encoder.encoded.hidden, engine.acoustic.hidden)
 
 
 @spliced
@@ -126,7 +131,11 @@ def _describe(engine: Structure) -> None:
     frame.input_pitch = np.exp(analyser.pitch.log_pitch) if voiced else 0.0
     frame.output_pitch = acoustic.pitch if voiced else 0.0
     frame.voice = engine.voice.number
-    frame.is_speech = analyser.is_speech and predicted[SPEECH] > SURELY_SPEECH
+    # Until the noise is known, a level pitch is more likely its hum than a vowel.
+    may_be_hum = (
+        is_provisional(analyser.floor) and analyser.pitch.steady.frames > LEVEL_PITCH_FRAMES
+    )
+    frame.is_speech = analyser.is_speech and predicted[SPEECH] > SURELY_SPEECH and not may_be_hum
 
 
 def analyse_frame(address: int) -> int:
@@ -142,7 +151,7 @@ def analyse_frame(address: int) -> int:
     observe(analyser, source.hop)
     _predict(engine)
     analyser.is_rejected = predicted[SPEECH] < 0
-    restore_variance(timbre, controls.expressiveness, predicted, acoustic.cepstrum)
+    restore_variance(timbre, controls.expressiveness, predicted, acoustic)
     set_prosody(engine.prosody, analyser, predicted, timbre.pitch, controls, acoustic)
     # It is played while the next frame is gathered.
     acoustic.samples = frame_length(engine, engine.frames + 1)

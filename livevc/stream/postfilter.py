@@ -18,11 +18,13 @@ TIMBRE = structure(
 
 @kernel
 def restore_variance(
-    timbre: Structure, expressiveness: float, cepstrum: np.ndarray, out: np.ndarray
+    timbre: Structure, expressiveness: float, cepstrum: np.ndarray, frame: Structure
 ) -> None:
+    """Fill in an ACOUSTIC frame's spectral envelope."""
     amount, one = np.float32(expressiveness), np.float32(1)
     for index in range(ORDER):
+        deviation = cepstrum[index] - timbre.mapped_mean[index]
         scale = one + amount * (timbre.gv_scales[index] - one)
-        out[index] = timbre.target_mean[index] + scale * (
-            cepstrum[index] - timbre.mapped_mean[index]
-        )
+        frame.cepstrum[index] = timbre.target_mean[index] + scale * deviation
+        frame.deviation[index] = timbre.gv_scales[index] * deviation
+        frame.mean_cepstrum[index] = timbre.target_mean[index]

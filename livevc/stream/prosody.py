@@ -68,6 +68,16 @@ def _choose_pitch(
 
 
 @kernel
+def _is_first_word(prosody: Structure, analyser: Structure, lag: int) -> bool:
+    """The encoder may take that for noise, having nothing to compare it with."""
+    moment = prosody.frames - lag
+    is_first_sound = moment < CEILING_FRAMES and analyser.over_noise > FIRST_OVER_NOISE
+    is_first_vowel = analyser.speaker.level_frames < LEVEL_KNOWN_FRAMES and analyser.is_speech
+    is_plain = analyser.over_noise > SURELY_NOT_NOISE
+    return moment > 0 and (is_first_sound or (is_first_vowel and is_plain))
+
+
+@kernel
 def _choose_energy(
     prosody: Structure, analyser: Structure, predicted: np.ndarray, controls: Structure
 ) -> float:
@@ -80,12 +90,9 @@ def _choose_energy(
     prosody.last_energy = predicted[ENERGY]
     energy = min(predicted[ENERGY] + lead, heard + MOST_OVER_INPUT, LOUDEST)
     presence = _ramp(predicted[SPEECH], -1.0, 1.5)
-    # The encoder may take a stream's first word for noise, having nothing to compare it with.
-    moment = prosody.frames - controls.lag
-    is_first_sound = 0 < moment < CEILING_FRAMES and analyser.over_noise > FIRST_OVER_NOISE
-    is_first_vowel = speaker.level_frames < LEVEL_KNOWN_FRAMES and analyser.is_speech
-    if is_first_sound or (is_first_vowel and moment > 0 and analyser.over_noise > SURELY_NOT_NOISE):
-        energy = max(energy, prosody.energies[moment % RECENT] - speaker.level - FIRST_WORD_RANGE)
+    if _is_first_word(prosody, analyser, controls.lag):
+        late = prosody.energies[(prosody.frames - controls.lag) % RECENT]
+        energy = max(energy, late - speaker.level - FIRST_WORD_RANGE)
         presence = 1.0
     prosody.presence = max(presence, 0.85 * prosody.presence - 1e-3)
     return energy
@@ -124,3 +131,13 @@ def set_prosody(
     frame.aperiodicity = min(max(predicted[APERIODICITY], -10.0), 0.0)
     frame.voicing = _ramp(predicted[VOICING], 0.3, 0.55)
     frame.is_audible = frame.energy > FAINTEST
+    frame.keeps_energy = (
+        _is_first_word(prosody, analyser, controls.lag)
+        and predicted[ENERGY] < energy - FIRST_WORD_RANGE
+    )
+    frame.relative_energy = energy
+    frame.heard_energy = analyser.energy - analyser.speaker.level
+    frame.periodicity = analyser.pitch.periodicity
+    frame.predicted_voicing = predicted[VOICING]
+    frame.speech_odds = predicted[SPEECH]
+    frame.gate = gain

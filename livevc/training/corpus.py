@@ -11,7 +11,7 @@ from livevc.audio.files import find_recordings
 from livevc.constants import HOP
 from livevc.storage import atomic_write
 from livevc.training.speech import read_speech
-from livevc.training.world import Analysis, analyse
+from livevc.training.world import Analysis, analyse, pitch_floor
 
 # The teacher gives one frame for every four of ours.
 TEACHER_STRIDE = 4
@@ -41,9 +41,10 @@ class Speaker:
 
     def analysis(self, with_aperiodicity: bool) -> Analysis:
         def make() -> np.ndarray:
+            floor = pitch_floor(self.samples)
             piece = 4000 * HOP
             pieces = [
-                analyse(self.samples[start : start + piece], with_aperiodicity)
+                analyse(self.samples[start : start + piece], with_aperiodicity, floor)
                 for start in range(0, len(self.samples), piece)
             ]
             return np.vstack([np.column_stack([part.sounds, part.pitch])[:-1] for part in pieces])

@@ -7,6 +7,7 @@ GMM, prior and calibration stay the base's.
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -24,16 +25,18 @@ from livevc.dsp.resample import resample
 from livevc.encoders.learned import FIRST_SOUND_ROW, LearnedEncoder
 from livevc.native.network import Layer
 from livevc.progress import Progress, in_parallel, quiet, track
-from livevc.training.screening import LEAST_SECONDS, Recording, Stretch, screen, sources_of
+from livevc.storage import shipped_folder
+from livevc.training.high_band import band_levels, fit_high_band
+from livevc.training.screening import LEAST_SECONDS, Recording, screen, sources_of
 from livevc.training.speech import observe_speaker
 from livevc.training.timbre import (
     mapped_cepstra,
-    measure_high_band,
     measure_timbre,
 )
-from livevc.training.world import Analysis, analyse, pyworld
-from livevc.vocoders.plain import PlainVocoder
+from livevc.training.world import Analysis, analyse, pitch_floor, pyworld
+from livevc.vocoders.learned import LearnedVocoder
 from livevc.voice.catalogue import load_voice, shipped_voices
+from livevc.voice.shared_networks import VOCODER, read_network
 from livevc.voice.voice import About, Voice
 
 __all__ = ["LEAST_SECONDS", "NewVoice", "train_from_speech"]
@@ -61,8 +64,7 @@ class _Examples:
     wanted: np.ndarray  # (steps, FITTED): the target's
 
 
-def _pieces(stretches: Sequence[Stretch]) -> list[np.ndarray]:
-    samples = np.concatenate([stretch.samples for stretch in stretches])
+def _pieces(samples: np.ndarray) -> list[np.ndarray]:
     return np.array_split(samples, max(1, len(samples) // (PIECE_SECONDS * ANALYSIS_RATE)))
 
 
@@ -126,29 +128,15 @@ def _corrected(encoder: LearnedEncoder, correction: np.ndarray) -> LearnedEncode
     return LearnedEncoder((*trunk, Layer.quantised(weights, biases)))
 
 
-def train_from_speech(
-    recordings: Sequence[Recording],
-    about: About,
-    *,
-    bases: Sequence[Voice] = (),
-    jobs: int = 1,
-    progress: Progress = quiet,
-) -> NewVoice:
-    """A voice from files, folders, or (samples, sample rate) pairs of one person talking.
-
-    It is built on the most alike of `bases`: by default, those that the network was trained for.
-    """
-    pyworld()
-    sources = sources_of(recordings)
-    stretches, findings = screen(sources, progress)
-    pieces = _pieces(stretches)
-    seconds = sum(stretch.speech_seconds for stretch in stretches)
-    analyses = in_parallel(analyse, pieces, jobs, progress, "Analysing the voice")
-    base = _most_alike(
-        bases
-        or [each for each in map(load_voice, shipped_voices().values()) if not each.about.base],
-        analyses,
-    )
+def _fit_encoder(
+    pieces: Sequence[np.ndarray],
+    analyses: Sequence[Analysis],
+    seconds: float,
+    bases: Sequence[Voice],
+    progress: Progress,
+) -> Voice:
+    """The most alike of `bases`, with the speaker's own head and timbre."""
+    base = _most_alike(bases, analyses)
     encoder = base.encoder
     assert isinstance(encoder, LearnedEncoder)
     width = encoder.hidden_units + 1
@@ -164,18 +152,53 @@ def train_from_speech(
             sample.append(loud[:: 1 + int(seconds * 250) // GV_FRAMES].copy())
     correction = _correction(encoder.layers[-1], normal, pulls, seconds)
     hidden, given = np.hsplit(np.vstack(sample), [width])
-    used = {id(stretch.source): stretch.source for stretch in stretches}.values()
-    high_band = measure_high_band((source.blocks(), source.sample_rate) for source in used)
     timbre = measure_timbre(analyses, (given + hidden @ correction)[:, :ORDER])
-    credits = f"{about.credits} Built on the livevc voice {base.name}: {base.about.credits}".strip()
-    about = replace(about, credits=credits, base=base.name)
-    return NewVoice(
-        replace(
-            base,
-            about=about,
-            encoder=_corrected(encoder, correction),
-            timbre=timbre,
-            vocoder=PlainVocoder(high_band),
-        ),
-        findings,
+    return replace(base, encoder=_corrected(encoder, correction), timbre=timbre)
+
+
+def fit_encoder_to(samples: np.ndarray, bases: Sequence[Voice]) -> Voice:
+    """All of a voice but its vocoder, from clean speech at the analysis rate."""
+    pieces = _pieces(samples)
+    floor = pitch_floor(samples)
+    return _fit_encoder(
+        pieces,
+        [analyse(piece, floor=floor) for piece in pieces],
+        len(samples) / ANALYSIS_RATE,
+        bases,
+        quiet,
     )
+
+
+def train_from_speech(
+    recordings: Sequence[Recording],
+    about: About,
+    *,
+    bases: Sequence[Voice] = (),
+    jobs: int = 1,
+    progress: Progress = quiet,
+) -> NewVoice:
+    """A voice from files, folders, or (samples, sample rate) pairs of one person talking.
+
+    It is built on the most alike of the shipped voices that the encoder was trained for, and gets
+    the vocoder for new voices. With `bases`, it is built on one of those, and keeps its vocoder.
+    """
+    pyworld()
+    sources = sources_of(recordings)
+    stretches, findings = screen(sources, progress)
+    samples = np.concatenate([stretch.samples for stretch in stretches])
+    pieces = _pieces(samples)
+    seconds = sum(stretch.speech_seconds for stretch in stretches)
+    analyses = in_parallel(
+        partial(analyse, floor=pitch_floor(samples)), pieces, jobs, progress, "Analysing the voice"
+    )
+    shipped = (each for each in map(load_voice, shipped_voices().values()) if not each.about.base)
+    voice = _fit_encoder(pieces, analyses, seconds, bases or list(shipped), progress)
+    if not bases:
+        vocoder = LearnedVocoder.from_tensors(read_network(shipped_folder("models") / VOCODER))
+        used = {id(stretch.source): stretch.source for stretch in stretches}.values()
+        levels = band_levels((source.blocks(), source.sample_rate) for source in used)
+        high_band = fit_high_band(levels, vocoder.high_band)
+        voice = replace(voice, vocoder=replace(vocoder, high_band=high_band))
+    credits = f"{about.credits} Built on the livevc voice {voice.name}: {voice.about.credits}"
+    about = replace(about, credits=credits.strip(), base=voice.name)
+    return NewVoice(replace(voice, about=about), findings)

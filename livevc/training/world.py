@@ -7,6 +7,7 @@ from functools import cache
 from types import ModuleType
 
 import numpy as np
+from scipy.signal import butter, sosfiltfilt
 
 from livevc.constants import (
     ANALYSIS_RATE,
@@ -20,10 +21,13 @@ from livevc.constants import (
     SPEECH,
     VOICING,
 )
+from livevc.dsp.analyser import new_analyser, observe_recording
 from livevc.dsp.cepstrum import mel_cepstra
 from livevc.errors import missing_extra
 
 QUIETEST = -10.0  # log power relative to speech
+LOWEST_PITCH = 55.0
+FLOOR_SHARE, FLOOR_SECONDS = 0.55, 30  # of the mean pitch that the live tracker finds in that time
 
 
 @cache
@@ -66,11 +70,34 @@ class Analysis:
         return self.sounds[self.loud, :MAPPED]
 
 
-def analyse(samples: np.ndarray, with_aperiodicity: bool = True) -> Analysis:
+def _signal(samples: np.ndarray) -> np.ndarray:
+    return np.pad(samples.astype(np.float64), (0, 1))
+
+
+def pitch_floor(samples: np.ndarray) -> float:
+    """The lowest pitch to seek in one person's speech. Under it, DIO takes rumble for a voice."""
+    analyser = new_analyser()
+    observe_recording(analyser, samples[: FLOOR_SECONDS * ANALYSIS_RATE])
+    return max(LOWEST_PITCH, FLOOR_SHARE * float(np.exp(analyser["speaker"]["log_pitch"])))
+
+
+def track_pitch(samples: np.ndarray, floor: float) -> np.ndarray:
+    """Hz for each frame, and 0 where unvoiced."""
+    world, signal = pyworld(), _signal(samples)
+    if floor > LOWEST_PITCH:
+        high_pass = butter(4, floor, "high", fs=ANALYSIS_RATE, output="sos")
+        signal = np.ascontiguousarray(sosfiltfilt(high_pass, signal, padlen=0))
+    pitch, times = world.dio(signal, ANALYSIS_RATE, floor, 600.0, frame_period=1000 / FRAME_RATE)
+    return world.stonemask(signal, pitch, times, ANALYSIS_RATE)
+
+
+def analyse(
+    samples: np.ndarray, with_aperiodicity: bool = True, floor: float = LOWEST_PITCH
+) -> Analysis:
     """Analyse speech at the analysis rate. Aperiodicity doubles the cost; sources need none."""
-    world, signal = pyworld(), np.pad(samples.astype(np.float64), (0, 1))
-    pitch, times = world.dio(signal, ANALYSIS_RATE, 55.0, 600.0, frame_period=1000 / FRAME_RATE)
-    pitch = world.stonemask(signal, pitch, times, ANALYSIS_RATE)
+    world, signal = pyworld(), _signal(samples)
+    pitch = track_pitch(samples, floor)
+    times = np.arange(len(pitch)) * (1000 / FRAME_RATE) / 1000
     envelope = world.cheaptrick(signal, pitch, times, ANALYSIS_RATE, fft_size=1024)
     sounds = np.zeros((len(pitch), SOUND), np.float32)
     sounds[:, :ORDER] = mel_cepstra(envelope)

@@ -13,6 +13,7 @@ KINDS = {
     },
     "vocoder": {
         "plain": "livevc.vocoders.plain.PlainVocoder",
+        "learned": "livevc.vocoders.learned.LearnedVocoder",
     },
 }
 

@@ -1,5 +1,6 @@
 """A voice: everything needed to sound like one person, and its file."""
 
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, fields
 from functools import cached_property
 from pathlib import Path
@@ -17,6 +18,7 @@ from livevc.mapping.regression import Regression
 from livevc.tensors import prefixed, require_shape, under
 from livevc.voice.container import checksum, read_container, write_container
 from livevc.voice.limits import check_hmm, check_hmm_size, check_model_limits, check_voice_tensors
+from livevc.voice.shared_networks import read_trunk
 from livevc.voice.stages import stage_class
 
 if TYPE_CHECKING:
@@ -113,6 +115,8 @@ class Voice:
         _check_model(self.model)
         if self.files_only and self.encoder.spends_lag:
             raise ValueError(f"a voice with {self.files_only} needs the linear encoder")
+        if self.vocoder.hidden_units not in (0, self.encoder.hidden_units):
+            raise ValueError("its vocoder was trained for another encoder")
 
     @property
     def name(self) -> str:
@@ -162,15 +166,22 @@ class Voice:
         }
         return compact | prefixed("hmm", self.hmm.to_arrays() if self.hmm else {})
 
-    def save(self, path: Path | str) -> None:
-        """Write the voice atomically, replacing any file there."""
-        header = {
+    def _header(self) -> dict[str, Any]:
+        return {
             "about": asdict(self.about),
             "encoder": self.encoder.kind,
             "method": asdict(self.model.method),
             "vocoder": self.vocoder.kind,
         }
-        write_container(Path(path), "voice", VERSION, header, self._tensors())
+
+    def save(self, path: Path | str) -> None:
+        """Write the voice atomically, replacing any file there."""
+        write_container(Path(path), "voice", VERSION, self._header(), self._tensors())
+
+    def save_without(self, trunk: Mapping[str, np.ndarray], path: Path) -> None:
+        """For shipping. The `trunk` is the part of its encoder that is stored apart."""
+        own = {name: each for name, each in self._tensors().items() if name not in trunk}
+        write_container(path, "voice", VERSION, self._header() | {"trunk": checksum(trunk)}, own)
 
 
 def _migrate(header: dict[str, Any], tensors: dict[str, np.ndarray]) -> None:
@@ -193,6 +204,8 @@ def _read_hmm(arrays: dict[str, np.ndarray]) -> "Mapper | None":
 def read_voice(path: Path) -> Voice:
     with read_container(path, "voice", VERSION) as (header, tensors):
         _migrate(header, tensors)
+        if "trunk" in header:
+            tensors |= read_trunk(path, header["trunk"])
         check_voice_tensors(tensors)
         regression = under("regression", tensors)
         model = AdaptableGmm(

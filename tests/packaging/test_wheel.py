@@ -21,7 +21,11 @@ def test_the_wheel_is_whole_and_converts_as_the_checkout_does(tmp_path):
     site = tmp_path / "site"
     with zipfile.ZipFile(wheel) as archive:
         archive.extractall(site)
-    for path in [*ROOT.glob("models/*.voice"), *ROOT.glob("assets/*.*")]:
+    for path in [
+        *ROOT.glob("models/*.voice"),
+        *ROOT.glob("models/*.network"),
+        *ROOT.glob("assets/*.*"),
+    ]:
         assert (site / "livevc" / path.relative_to(ROOT)).exists() == (path.suffix != ".py")
 
     clip = str(site / "livevc" / "assets" / "demo.ogg")

@@ -80,7 +80,9 @@ def test_every_rate_gives_the_voice_lined_up_with_the_input(cedar, demo, rate):
 def test_each_shipped_voice_has_its_own_pitch_and_colour(name, demo):
     voice = livevc.load_voice(name)
     out = livevc.convert(demo, RATE, name)
-    assert pitch_of(out) == pytest.approx(np.exp(voice.timbre.pitch[0]), rel=0.06)
+    analysis = analyse(out, False)
+    mean_pitch = np.exp(np.log(analysis.pitch[analysis.loud & (analysis.pitch > 0)]).mean())
+    assert mean_pitch == pytest.approx(np.exp(voice.timbre.pitch[0]), rel=0.06)
     colour = cepstra(out).mean(axis=0)
     distances = {
         each: np.linalg.norm(colour - livevc.load_voice(each).timbre.target_mean[:24])
@@ -115,13 +117,15 @@ def test_the_high_band_is_made_not_passed_through(cedar, demo):
 
 
 @pytest.mark.parametrize("streaming", [False, True])
-def test_a_quiet_microphone_gives_the_same_voice(cedar, demo, streaming):
+def test_a_quiet_microphone_gives_the_same_voice(each_vocoder, demo, streaming):
+    voice, spread, _ = each_vocoder
+    most = 2 if voice.vocoder.kind == "plain" else 1.1 * spread.cepstra
     loud, quiet = (
-        livevc.convert(demo * gain, RATE, cedar, streaming=streaming)[2 * RATE :]
+        livevc.convert(demo * gain, RATE, voice, streaming=streaming)[2 * RATE :]
         for gain in (1, 0.03)
     )
     assert decibels(quiet) == pytest.approx(decibels(loud), abs=2)
-    assert distortion(cepstra(quiet), cepstra(loud)) < 2
+    assert distortion(cepstra(quiet), cepstra(loud)) < most
 
 
 ABUSE = {

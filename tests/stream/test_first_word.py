@@ -38,6 +38,14 @@ def test_no_spoken_digit_is_lost(cedar, corpus, streaming):
         assert decibels(out) > decibels(clip) - 20, path.name
 
 
+@pytest.mark.parametrize("mains", [50, 60])
+def test_hum_from_the_start_is_not_raised_to_the_voices_level(cedar, mains):
+    time = np.arange(4 * RATE) / RATE
+    hum = sum(0.01 * np.sin(2 * np.pi * mains * number * time) / number for number in range(1, 12))
+    out = livevc.Converter(cedar, RATE).process(hum)
+    assert decibels(out[RATE // 2 :]) < decibels(hum) - 40
+
+
 def test_a_stream_that_starts_with_noise_is_silent_within_half_a_second(cedar):
     noise = np.convolve(np.random.default_rng(0).normal(0, 0.002, RATE), np.ones(8), "same")
     out = livevc.Converter(cedar, RATE).process(noise)

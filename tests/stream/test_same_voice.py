@@ -4,14 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 import pytest
-from scipy.signal import spectrogram
 
 from livevc.audio.files import read_audio
 from livevc.dsp.resample import resample
 from livevc.files.single_file import convert_file
 from livevc.mapping.dtw import distortion
 from livevc.training.world import analyse
-from tests.signals import decibels
+from tests.signals import band_distance, decibels, low_bands
+from tests.synthesis import Spread
 from tests.wav_files import wav_bytes
 
 RATE = 16_000
@@ -24,30 +24,18 @@ class Heard(NamedTuple):
     bands: np.ndarray
 
 
-def low_bands(samples):
-    """Power in 14 bands of 250 Hz, which every rate can hold, by (band, frame)."""
-    power = spectrogram(samples, nperseg=512, noverlap=256, window="hann")[2]
-    return power[4:116].reshape(14, 8, -1).mean(axis=1)
-
-
-def band_distance(reference, other):
-    """The mean difference in dB, where the reference is loud."""
-    loud = reference.sum(axis=0) > reference.sum(axis=0).mean() / 10
-    return np.abs(10 * np.log10(other[:, loud] / reference[:, loud] + 1e-12)).mean()
-
-
 @pytest.fixture(scope="module")
 def speech(demo):
     return demo[: 6 * RATE]
 
 
 @pytest.fixture(scope="module")
-def voice_of(tmp_path_factory, cedar, speech):
+def voice_of(tmp_path_factory, each_vocoder, speech):
     folder = tmp_path_factory.mktemp("same")
 
     def voice_of(samples, rate=RATE, encoding="f32le"):
         (folder / "in.wav").write_bytes(wav_bytes(samples, rate, encoding))
-        convert_file(folder / "in.wav", folder / "out.wav", cedar)
+        convert_file(folder / "in.wav", folder / "out.wav", each_vocoder[0])
         out, found_rate = read_audio(folder / "out.wav")
         assert (len(out), found_rate) == (len(samples), rate)
         out = resample(out, rate, RATE)[-len(speech) :]
@@ -83,13 +71,17 @@ CASES = {
 
 
 @pytest.mark.parametrize("case", CASES)
-def test_the_voice_is_the_same(voice_of, speech, reference, case):
+def test_the_voice_is_the_same(voice_of, speech, reference, each_vocoder, case):
+    _, spread, plain_spread = each_vocoder
+    more = Spread(*np.subtract(spread, plain_spread))
     heard = voice_of(*CASES[case](speech))
     assert heard.level == pytest.approx(reference.level, abs=1.5)
     assert heard.pitch == pytest.approx(reference.pitch, rel=0.04)
-    assert band_distance(reference.bands, heard.bands) < (3.5 if case == "8 kHz" else 2.5)
+    assert (
+        band_distance(reference.bands, heard.bands) < (3.5 if case == "8 kHz" else 2.5) + more.bands
+    )
     if case != "8 kHz":  # its cepstra describe the half of the spectrum that it lacks
-        assert distortion(heard.cepstra, reference.cepstra) < 3.5
+        assert distortion(heard.cepstra, reference.cepstra) < 3.5 + more.cepstra
 
 
 def test_the_measures_tell_another_voice_apart(speech, reference):

@@ -1,7 +1,10 @@
 """A voice from any speech."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
+from scipy.signal import butter, sosfilt
 
 import livevc
 from livevc.audio.files import write_audio
@@ -11,9 +14,9 @@ from livevc.mapping.dtw import distortion
 from livevc.training import screening
 from livevc.training.solo import train_from_speech
 from livevc.training.speech import read_speech
-from livevc.training.timbre import USUAL_HIGH_BAND
 from livevc.training.world import analyse
 from livevc.voice.voice import About
+from tests.signals import band_decibels
 
 RATE = 16_000
 
@@ -41,12 +44,13 @@ def test_a_new_voice_is_nearer_its_speaker_than_its_base_is(corpus):
 
 
 def test_mixed_files_make_a_voice_that_adapts(tmp_path, demo, capsys):
-    hiss = np.random.default_rng(0).normal(0, 1, 3 * len(demo) // 2 + 3)
+    hiss = np.diff(np.random.default_rng(0).normal(0, 0.5, 3 * len(demo) // 2 + 6), 3)
     parts = np.array_split(demo, 2)
     bright = resample(parts[0], RATE, 48_000)
+    envelope = np.convolve(np.abs(bright), np.hanning(480) / 240, "same")
     write_audio(
         tmp_path / "me" / "a.wav",
-        [(bright * (1 + 0.3 * hiss[: len(bright)])).astype(np.float32)],
+        [(bright + 0.3 * envelope * hiss[: len(bright)]).astype(np.float32)],
         48_000,
     )
     write_audio(tmp_path / "me" / "b.mp3", [np.pad(parts[1], 5 * RATE) / 20], RATE)
@@ -68,11 +72,31 @@ def test_mixed_files_make_a_voice_that_adapts(tmp_path, demo, capsys):
     assert "a minute gives a better voice" in said
     assert f"calibration of its base, {voice.about.base}" in said
     assert (voice.name, voice.about.licence) == ("me", "CC0")
-    assert voice.vocoder.high_band[4] > USUAL_HIGH_BAND[4] + 1
+    assert voice.vocoder.kind == "learned"
+    usual = replace(voice.vocoder, high_band=livevc.load_voice().vocoder.high_band)
+    own_band, usual_band = (
+        band_decibels(livevc.convert(bright, 48_000, each), 48_000, 15_000, 17_000)
+        for each in (voice, replace(voice, vocoder=usual))
+    )
+    assert own_band > usual_band + 4.3
     converter = livevc.Converter(voice, RATE)
     converter.adapt_to([resample(demo, RATE * 0.8, RATE)])
     assert converter.status.updates > 10
     assert not np.allclose(converter.status.transform, voice.model.prior.centre[:, 1:], atol=1e-3)
+
+
+def test_rumble_is_not_taken_for_the_speakers_pitch(demo):
+    rumble = sosfilt(
+        butter(4, [55, 70], "band", fs=RATE, output="sos"),
+        np.random.default_rng(0).normal(size=len(demo)),
+    )
+    rumbling = (demo + 0.15 * demo.std() * rumble / rumble.std()).astype(np.float32)
+    clean, made = (
+        train_from_speech([(each, RATE)], About("new")).voice for each in (demo, rumbling)
+    )
+    assert made.timbre.pitch[0] == pytest.approx(clean.timbre.pitch[0], abs=0.05)
+    plain_pitch = analyse(rumbling, False).pitch
+    assert np.median(plain_pitch[plain_pitch > 0]) < 80
 
 
 def noisy(samples, decibels):

@@ -1,4 +1,6 @@
+import shutil
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -6,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import livevc
-from livevc.voice.catalogue import shipped_voices
+from livevc.voice.catalogue import export_voice, shipped_voices
 from livevc.voice.container import write_container
 from livevc.voice.voice import VERSION, About
 from tests.containers import contents
@@ -19,6 +21,17 @@ def test_the_shipped_voices_are_small_and_credited():
         assert path.stat().st_size <= 3_000_000
         assert (about.name, about.licence) == (name, "CC BY 4.0")
         assert "Voice Conversion Challenge" in about.credits
+
+
+def test_only_a_shipped_voice_leaves_its_trunk_out(cedar, tmp_path):
+    shipped = shipped_voices()["cedar"]
+    assert "layer0.weights" not in contents(shipped)[1]
+    assert livevc.load_voice(Path(shutil.copy(shipped, tmp_path))).fingerprint == cedar.fingerprint
+    export_voice("cedar", tmp_path / "own.voice")
+    header, tensors = contents(tmp_path / "own.voice")
+    assert "trunk" not in header
+    assert {"layer0.weights", "vocoder.layer0.weights"} <= tensors.keys()
+    assert (tmp_path / "own.voice").stat().st_size <= 8_000_000
 
 
 def test_a_voice_comes_back_whole(cedar, demo, tmp_path):
@@ -56,7 +69,7 @@ def test_no_array_of_a_voice_goes_unchecked(tmp_path, damage):
         write_container(
             tmp_path / "a.voice",
             "voice",
-            1,
+            VERSION,
             header,
             changed | ({name: damage(tensors[name])} if damage else {}),
         )

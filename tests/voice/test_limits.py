@@ -38,7 +38,9 @@ def assert_refused(path, header, tensors):
 
 
 def changed(tensors, ending, change):
-    (name,) = (name for name in tensors if name.endswith(ending))
+    (name,) = (
+        name for name in tensors if name == ending or (ending[0] == "." and name.endswith(ending))
+    )
     return tensors | {name: change(tensors[name])}
 
 
@@ -68,6 +70,8 @@ def test_no_array_goes_unchecked(whole, tmp_path, kind, damage):
     [
         ("maplr", "layer0.weights", lambda each: each.astype(np.float32)),
         ("maplr", "layer1.scales", lambda each: each + 1_000),
+        ("maplr", "vocoder.layer3.scales", lambda each: each + 1_000),
+        ("maplr", "vocoder.layer0.weights", lambda each: each[:, :-1]),
         ("maplr", "gmm.means", lambda each: each * 1e12),
         ("maplr", "gmm.weights", lambda each: each * 1_000),
         ("maplr", "gmm.covariances", lambda each: each * 1e-30),
@@ -99,6 +103,9 @@ def test_an_absurd_array_is_refused(whole, tmp_path, kind, name, change):
     ("kind", "change"),
     [
         ("maplr", {"version": float("nan")}),
+        ("maplr", {"vocoder": "another"}),
+        ("maplr", {"encoder": "linear"}),
+        ("maplr", {"trunk": "0" * 64}),
         ("maplr", {"about": {"name": "a" * LARGEST_HEADER}}),
         ("maplr", {"method": {"name": "\x1b[2J" * 999}}),
         ("maplr", {"method": {"min_occupancy": 1, "min_mixtures": 0.1}}),

@@ -31,7 +31,7 @@ from livevc.training.speech import (
     sentences_in,
 )
 from livevc.training.timbre import high_band_of_files, mapped_cepstra, measure_timbre
-from livevc.training.world import Analysis, analyse, pyworld
+from livevc.training.world import Analysis, analyse, pitch_floor, pyworld
 from livevc.vocoders.plain import PlainVocoder
 from livevc.voice.voice import About, Voice
 
@@ -64,7 +64,7 @@ def _read_and_analyse(
     with_phones: bool, path: Path
 ) -> tuple[np.ndarray, Analysis, np.ndarray | None]:
     samples, labels = read_sentence(path), find_labels(path)
-    analysis = analyse(samples)
+    analysis = analyse(samples, floor=pitch_floor(samples))
     if not with_phones:
         return samples, analysis, None
     phones = (

@@ -1,0 +1,1 @@
+"""Training of the learned vocoder, on waveforms and against critics."""
