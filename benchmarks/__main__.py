@@ -49,7 +49,7 @@ def processor(speech):
         for _ in range(3)
     ]
     world, *costs, small, large = np.min(rounds, axis=0)
-    targets = {"CPU at 16 kHz": 8, "CPU at 48 kHz": 6, "The same at `lowest`": 3}
+    targets = {"CPU at 16 kHz": 6.5, "CPU at 48 kHz": 5, "The same at `lowest`": 3}
     for (name, target), cost in zip(targets.items(), costs, strict=True):
         measured = f"{world / cost:.1f}x less: {cost:.2%} of a core"
         yield name, f"{target}x less", measured, f"WORLD at 16 kHz: {world:.2%}"

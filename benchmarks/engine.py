@@ -83,7 +83,7 @@ def callback_share(voice, speech):
         call(*arguments)
         times.append(time.thread_time() - before)
         if start % 4864 == 0:
-            converter._listen()
+            converter._adapt()
     return np.percentile(times, 99.9) * 48_000 / 128
 
 
