@@ -5,7 +5,8 @@
 Each H is the minimum-phase filter, with a mean power of 1, of the frame's mel-cepstrum plus a
 correction. Each g is the frame's own loudness times a gain of at most LARGEST_GAIN, so the level
 cannot run away and silence stays silent. Every 10 ms the network gives the corrections and gains
-for this frame and the next, so it adds no delay. The controls act outside it, on the very frame.
+for this frame and the next, so it adds no delay; with no lag it steps on every frame. The controls
+act outside it, on the very frame.
 """
 
 from collections.abc import Mapping
@@ -191,9 +192,8 @@ def _synthesise(weights_at: int, state_at: int, ports_at: int) -> int:
 @dataclass(frozen=True, eq=False)
 class LearnedVocoder(Vocoder):
     layers: tuple[Layer, ...]
-    code: (
-        np.ndarray
-    )  # tells the network which voice it makes; zeros stand for one that is new to it
+    # It tells the network which voice it makes. Zeros stand for one that is new to it.
+    code: np.ndarray
     high_band: HighBand
 
     kind = "learned"
