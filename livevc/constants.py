@@ -15,7 +15,19 @@ MOST_INPUTS = 32  # of a sound device
 BANDS = 40
 BANDS_OVER_NOISE = BANDS
 PERIODICITY, RELATIVE_PITCH, RELATIVE_ENERGY, SPEAKER_PITCH = range(2 * BANDS, 2 * BANDS + 4)
-OBSERVATION = 2 * BANDS + 4
+OUTLINE = 2 * BANDS + 4  # so far; the rest is detail that only the adaptive encoder reads
+# The lowest bins of the spectrum against their neighbours, and the correlation at each pitch.
+HARMONICS, PITCHES = 48, 64
+FIRST_HARMONIC, FIRST_CORRELATION = OUTLINE, OUTLINE + HARMONICS
+LOWEST_PITCH_BIN, HIGHEST_PITCH_BIN = 52.0, 1200.0  # Hz
+PITCH_BIN = math.log(HIGHEST_PITCH_BIN / LOWEST_PITCH_BIN) / (PITCHES - 1)
+# What the speaker model says: a summary of its transform, how much it has heard, and how far the
+# speaker's mean lies from the usual for this sound. All are zero until it has adapted.
+SUMMARY, SPEAKER_CEPSTRA, SPEAKER_MIXTURES = 32, 24, 64
+FIRST_SPEAKER_CUE, SPEAKER_CUES = FIRST_CORRELATION + PITCHES, SUMMARY + 1 + SPEAKER_CEPSTRA
+# Last comes what the speaker model reads: the cepstrum of the bands, with the speaker left in.
+FIRST_SPEAKER_CEPSTRUM = FIRST_SPEAKER_CUE + SPEAKER_CUES
+OBSERVATION = FIRST_SPEAKER_CEPSTRUM + SPEAKER_CEPSTRA
 
 # A sound: what the vocoder needs for one frame, less the pitch. It starts with c1 to c40.
 ORDER = 40
@@ -30,6 +42,7 @@ MOST_MIXTURES = 256
 
 # Frames that each delay setting may wait, beyond the 7.5 ms that all of them need.
 LAGS = {"lowest": 0, "default": 2, "best": 6}
+FILE_LAG = 12  # a recording can wait longer still
 # A frame's sound is that of the moment this many analysis samples before its newest one.
 LOOK_AHEAD = 24
 HIGH_BAND_HERTZ = (8_000, 10_000, 12_000, 14_000, 16_000, 18_000, 20_000)

@@ -2,10 +2,12 @@
 
 import os
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import AbstractContextManager, ExitStack, suppress
 from functools import cache
+from itertools import islice
 from typing import TYPE_CHECKING, TypeAlias, TypeVar
 
 from threadpoolctl import ThreadpoolController
@@ -120,3 +122,29 @@ def in_parallel(
         results.append(result)
         progress(stage, len(results) / len(items))
     return results
+
+
+def ahead_in_parallel(
+    work: Callable[[Item], Result], items: Iterable[Item], jobs: int, most_ahead: int
+) -> Generator[Result, None, None]:
+    """`each_in_parallel`, in order, for results so large that only a few may wait to be taken."""
+    from concurrent.futures import ProcessPoolExecutor
+    from multiprocessing import get_context
+
+    from joblib import effective_n_jobs
+
+    if jobs == 1:
+        yield from map(work, items)
+        return
+    # joblib's own workers take a growing map of the corpus for a leak, and keep starting afresh.
+    processes = ProcessPoolExecutor(
+        effective_n_jobs(jobs), get_context("spawn"), _exit_with_parent, (_parent_pipe()[0],)
+    )
+    futures = (processes.submit(work, item) for item in items)
+    waiting = deque(islice(futures, most_ahead))
+    try:
+        while waiting:
+            waiting.extend(islice(futures, 1))
+            yield waiting.popleft().result()
+    finally:
+        processes.shutdown(cancel_futures=True)

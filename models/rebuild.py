@@ -1,4 +1,4 @@
-"""Rebuild the shipped voices from a corpus folder. See README.md beside this file."""
+"""Rebuild the shipped voices and every network in them. See README.md beside this file."""
 
 import argparse
 import logging
@@ -6,124 +6,127 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from vocoder_speakers import MANIFEST, public_recordings, vocoder_speakers
+from credits import CLASSIC, VOICES, about
+from speakers import (
+    TARGETS,
+    encoder_speakers,
+    in_folders,
+    noises,
+    public_recordings,
+    vocoder_speakers,
+)
 
 from livevc.audio.files import AudioFile
 from livevc.cli.terminal import progress_bar
-from livevc.native.network import layer_tensors
 from livevc.progress import Progress
+from livevc.speaker.input_model import speaker_model_of
 from livevc.storage import cache_folder
+from livevc.tensors import prefixed
+from livevc.training.calibration import calibrate_voice
 from livevc.training.encoder.recipe import Recipe
-from livevc.training.encoder.train import train_learned_voices
+from livevc.training.encoder.train import EncoderTraining
 from livevc.training.high_band import band_levels, fit_high_band
-from livevc.training.manifest import read_manifest
-from livevc.training.solo import train_from_speech
+from livevc.training.parallel.options import Options
+from livevc.training.parallel.train import train_from_pairs
 from livevc.training.vocoder.train import VocoderRecipe, VocoderTraining
 from livevc.vocoders.high_band import HighBand
-from livevc.voice.catalogue import load_voice, shipped_voices
+from livevc.vocoders.learned import LearnedVocoder
+from livevc.voice.catalogue import load_voice
 from livevc.voice.shared_networks import TRUNK, VOCODER, write_network
-from livevc.voice.voice import SUFFIX, About, Voice
+from livevc.voice.voice import SUFFIX, Voice
 
 HIGH_BAND_FILES, HIGH_BAND_FRAMES = 40, 5_000  # for each speaker
-LICENCE = "CC BY 4.0"
-TRAINING_CREDITS = (
-    "Trained on the Voice Conversion Challenge 2016 and 2018 corpora (Toda, Chen, Saito, "
-    "Villavicencio, Wester, Wu, Yamagishi, Lorenzo-Trueba, Kinnunen, Ling; cut from Mysore's DAPS "
-    "recordings; CC BY 4.0), LibriSpeech (Panayotov, Chen, Povey, Khudanpur; CC BY 4.0) and CMU "
-    "ARCTIC (Kominek, Black; copyright Carnegie Mellon University), "
-    "with labels from OpenAI's Whisper."
-)
-VOICES = {
-    "cedar": ("TM1", "A man with a mid-range voice, about 120 Hz."),
-    "willow": ("TF1", "A woman with a high voice, about 220 Hz."),
-    "oak": ("TM2", "A man with a deep voice, about 95 Hz."),
-    "hazel": ("SF1", "A woman with a wide pitch range, about 210 Hz."),
-}
-LAUREL = About(
-    "laurel",
-    "A woman with a low voice, about 160 Hz.",
-    "The voice of Kathleen, from rhasspy/dataset-voice-kathleen (CC0).",
-    LICENCE,
-)
-
-
-def split_speakers(corpus: Path) -> tuple[list[Path], list[Path], list[Path]]:
-    """The speakers to train on, those that are set aside, and the parallel ones among those."""
-    vcc, arctic, libri = (
-        sorted(path for path in (corpus / name / "train").iterdir() if path.is_dir())
-        for name in ("vcc", "arctic", "librispeech")
-    )
-    strangers = [folder for folder in vcc if folder.name.startswith("VCC2")]
-    set_aside = strangers + libri[::16]
-    return [each for each in vcc + arctic + libri if each not in set_aside], set_aside, strangers
-
-
-def train_encoder(arguments: argparse.Namespace, progress: Progress) -> list[Voice]:
-    """The VOICES, still with the plain vocoder."""
-    speakers, set_aside, strangers = split_speakers(arguments.corpus)
-    targets = {
-        arguments.corpus / "vcc" / "train" / speaker: About(name)
-        for name, (speaker, _) in VOICES.items()
-    }
-    recipe = Recipe(seed=arguments.seed)
-    return train_learned_voices(
-        speakers,
-        set_aside,
-        targets,
-        strangers,
-        arguments.work,
-        recipe,
-        jobs=arguments.jobs,
-        progress=progress,
-    )
-
-
-def described(bases: list[Voice], laurel: Voice) -> dict[str, Voice]:
-    """Every shipped voice with its description and credits, by its speaker."""
-    others = "; ".join(dict.fromkeys(source.credit for source in read_manifest(MANIFEST)))
-    training = f"{TRAINING_CREDITS} Its vocoder was also trained on {others}."
-    voices = {}
-    for voice in bases:
-        speaker, description = VOICES[voice.name]
-        credits = f"The voice of VCC 2016 speaker {speaker}. {training}"
-        voices[speaker] = replace(voice, about=About(voice.name, description, credits, LICENCE))
-    about = replace(LAUREL, credits=f"{LAUREL.credits} {training}", base=laurel.about.base)
-    return voices | {"kathleen": replace(laurel, about=about)}
+# Nobody read Kathleen's sentences to calibrate her voice, so it keeps this speaker's calibration.
+KATHLEENS_BASE = "SF1"
 
 
 def high_bands(clones: Path) -> tuple[HighBand, HighBand]:
     """For any voice, and for Kathleen's. Each speaker who has the band counts alike."""
     levels = {}
-    for name, files in public_recordings(clones).items():
+    for name, files in public_recordings(clones, "clean speech").items():
         sample = map(AudioFile, files[:: 1 + len(files) // HIGH_BAND_FILES])
         levels[name] = band_levels((file.blocks(), file.sample_rate) for file in sample)
     usual = fit_high_band(np.vstack([each[:HIGH_BAND_FRAMES] for each in levels.values()]))
     return usual, fit_high_band(levels["kathleen"], usual)
 
 
-def rebuild(arguments: argparse.Namespace, progress: Progress) -> None:
-    if arguments.keep_encoder:
-        bases = [load_voice(shipped_voices()[name]) for name in VOICES]
-    else:
-        bases = train_encoder(arguments, progress)
-    kathleen = public_recordings(arguments.clones)["kathleen"][::16]
-    voices = described(bases, train_from_speech(kathleen, LAUREL, bases=bases).voice)
-    speakers, set_aside = vocoder_speakers(arguments.corpus, arguments.clones, voices)
-    recipe = VocoderRecipe(seed=arguments.seed)
-    training = VocoderTraining(
-        bases, speakers, set_aside, arguments.work, recipe, jobs=arguments.jobs, progress=progress
+def calibrated(
+    voices: dict[str, Voice], arguments: argparse.Namespace, progress: Progress
+) -> dict[str, Voice]:
+    """The shipped ones among the voices, by their speakers, with their credits."""
+    vcc = arguments.corpus / "vcc" / "train"
+    strangers = sorted(vcc.glob("VCC2*"))
+    shipped = {}
+    for speaker in VOICES:
+        voice = replace(voices[speaker], about=about(speaker))
+        if speaker == "kathleen":
+            base = shipped[KATHLEENS_BASE]
+            voice = replace(voice, about=replace(voice.about, base=base.name))
+            calibration = base.calibration
+        else:
+            options = arguments.seed, arguments.jobs, progress
+            calibration = calibrate_voice(voice, vcc / speaker, strangers, *options)
+        shipped[speaker] = replace(voice, calibration=calibration)
+    return shipped
+
+
+def classic(arguments: argparse.Namespace, progress: Progress) -> Voice:
+    vcc = arguments.corpus / "vcc" / "train"
+    sources = [vcc / name for name in in_folders(vcc)]
+    options = Options(seed=arguments.seed)
+    return train_from_pairs(
+        vcc / "TM1", sources, CLASSIC, options, jobs=arguments.jobs, progress=progress
     )
-    usual_band, kathleens_band = high_bands(arguments.clones)
-    for_new_voices = training.for_new_voices(usual_band)
-    for speaker in speakers:
-        if speaker.voice:
-            band = kathleens_band if speaker.name == "kathleen" else usual_band
-            voices[speaker.name] = replace(speaker.voice, vocoder=training.tuned_for(speaker, band))
-    trunk = layer_tensors(bases[0].encoder.layers[:-1])
-    write_network(arguments.out / TRUNK, trunk)
-    write_network(arguments.out / VOCODER, for_new_voices.tensors())
-    for voice in voices.values():
-        voice.save_without(trunk, arguments.out / f"{voice.name}{SUFFIX}")
+
+
+def save(shipped: dict[str, Voice], for_new_voices: LearnedVocoder, out: Path) -> None:
+    heads = [voice.encoder.tensors() for voice in shipped.values()]
+    trunk = {
+        name: tensor
+        for name, tensor in heads[0].items()
+        if all(np.array_equal(tensor, each[name]) for each in heads)
+    }
+    trunk |= prefixed("speaker_model", speaker_model_of(shipped["TM1"]).tensors())
+    write_network(out / TRUNK, trunk)
+    write_network(out / VOCODER, for_new_voices.tensors())
+    for voice in shipped.values():
+        voice.save_without(trunk, out / f"{voice.name}{SUFFIX}")
+
+
+def rebuild(arguments: argparse.Namespace, progress: Progress) -> None:
+    corpus, clones, work = arguments.corpus, arguments.clones, arguments.work
+    encoders = EncoderTraining(
+        *encoder_speakers(corpus, clones),
+        TARGETS,
+        noises(clones),
+        work,
+        Recipe(seed=arguments.seed),
+        jobs=arguments.jobs,
+        progress=progress,
+    )
+    if arguments.keep_encoder:
+        voices = {speaker: load_voice(name) for speaker, (name, _) in VOICES.items()}
+    else:
+        voices = {speaker: encoders.voice(speaker) for speaker in TARGETS}
+    speakers, set_aside = vocoder_speakers(corpus, clones, VOICES)
+    vocoders = VocoderTraining(
+        [each.with_voice(voices) for each in speakers],
+        set_aside,
+        encoders.sources,
+        encoders.listener,
+        work,
+        VocoderRecipe(seed=arguments.seed),
+        jobs=arguments.jobs,
+        progress=progress,
+    )
+    usual_band, kathleens_band = high_bands(clones)
+    for_new_voices, *tuned = vocoders.vocoders(list(VOICES), usual_band)
+    shipped = calibrated(voices, arguments, progress)
+    for speaker, vocoder in zip(VOICES, tuned, strict=True):
+        band = kathleens_band if speaker == "kathleen" else usual_band
+        shipped[speaker] = replace(shipped[speaker], vocoder=replace(vocoder, high_band=band))
+    save(shipped, for_new_voices, arguments.out)
+    classic(arguments, progress).save(arguments.out / f"{CLASSIC.name}{SUFFIX}")
 
 
 def main() -> None:

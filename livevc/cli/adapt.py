@@ -7,7 +7,7 @@ from livevc.cli.options import announcing_compilation, needing_extra, starting_p
 from livevc.cli.terminal import progress_bar
 from livevc.files.enrolment import adapt_to_files, files_among
 from livevc.files.single_file import check_not_input
-from livevc.speaker.maplr import Adapter
+from livevc.speaker.talker import Talker
 from livevc.storage import check_writable
 from livevc.voice.catalogue import find_voice, load_voice
 from livevc.voice.profile import find_profile
@@ -36,7 +36,7 @@ def run(arguments: Namespace) -> None:
         else:
             profile = adapt_to_files(recordings, voice, profile, progress)
     profile.save(path)
-    status = Adapter(voice, profile.adaptations[voice.fingerprint]).status()
+    status = Talker(voice, profile).status()
     print(
         f"Saved {path}: {status.speech_seconds:.0f} s of speech, estimated MCD "
         f"{status.mcd_estimate:.2f} dB ({status.mcd_unadapted:.2f} unadapted).{measured}"

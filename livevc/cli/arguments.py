@@ -13,6 +13,7 @@ CONTROLS = {
     "pitch": ("SEMITONES", "raise or lower the voice"),
     "formant": ("SEMITONES", "make the speaker sound smaller or larger"),
     "expressiveness": ("AMOUNT", "0 is smooth, and 1 as varied as the target"),
+    "dynamics": ("AMOUNT", "1 follows the speaker's loudness, and 0 holds it level"),
     "gate": ("DB", "how far over the noise a sound must be to pass"),
     "level": ("DB", "make the output louder or quieter"),
 }
@@ -50,6 +51,10 @@ def _add_conversion(parser: Parser, default_voice: str | None = "cedar") -> None
     _add_voice(parser, default_voice)
     parser.add_argument("--no-adapt", action="store_true", help="do not adapt to the speaker")
     parser.add_argument("--delay", choices=LAGS, help="at most 10, 20 or 40 ms")
+    parser.add_argument("--sing", action="store_true", help="keep the tune, moved by whole octaves")
+    parser.add_argument(
+        "--only-me", action="store_true", help="silence all but the profile's speaker"
+    )
     for name, (unit, meaning) in CONTROLS.items():
         limits = f"{RANGES[name][0]:g} to {RANGES[name][1]:g}; default: {getattr(Controls, name):g}"
         parser.add_argument(f"--{name}", type=float, metavar=unit, help=f"{meaning} ({limits})")

@@ -19,7 +19,16 @@ from livevc.progress import Progress, track
 from livevc.storage import check_writable
 from livevc.voice.catalogue import load_voice
 
-CONVERSION_OPTIONS = ("adapt_on", "out", "profile", "no_adapt", "delay", *CONTROLS)
+CONVERSION_OPTIONS = (
+    "adapt_on",
+    "out",
+    "profile",
+    "no_adapt",
+    "only_me",
+    "sing",
+    "delay",
+    *CONTROLS,
+)
 PACKAGES = {
     "wer": ("jiwer", "transformers", "torch"),
     "similarity": ("resemblyzer",),

@@ -62,14 +62,14 @@ def _as_json(status: LiveStatus) -> str:
     }
     figures = {name: value and round(value, 4) for name, value in values.items()}
     troubles = {name: getattr(status, name) for name in TROUBLES}
-    return json.dumps(figures | troubles)
+    return json.dumps(figures | troubles | {"someone_else": adaptation.someone_else})
 
 
 def _as_text(status: LiveStatus, base: str) -> str:
     adaptation = status.adaptation
     estimate = "-" if adaptation.mcd_estimate is None else f"{adaptation.mcd_estimate:.2f} dB"
     return (
-        f"speech {adaptation.speech_seconds:.0f} s, settled {adaptation.progress:.0%}, "
+        f"speech {adaptation.speech_seconds:.0f} s, known {adaptation.progress:.0%}, "
         f"{estimate_name(base)} {estimate}, delay {1000 * status.delay:.0f} ms, "
         f"load {status.load:.1%}, dropouts {status.dropouts}"
     )
@@ -89,6 +89,8 @@ def _say_what_changed(before: LiveStatus, status: LiveStatus) -> None:
         _say(f"Adaptation failed ({status.adapter_fault}); the voice goes on as it was.")
     if status.feedback and not before.feedback:
         _say(FEEDBACK)
+    if status.adaptation.someone_else and not before.adaptation.someone_else:
+        _say("Someone else is speaking. livevc follows them, and keeps them out of the profile.")
     if status.deaf and not before.deaf:
         _say(DEAF)
 

@@ -21,7 +21,7 @@ def conversion_options(arguments: Namespace) -> dict[str, Any]:
     controls = {field.name: getattr(arguments, field.name) for field in fields(Controls)}
     chosen = {name: value for name, value in controls.items() if value is not None}
     Controls(**chosen)
-    return chosen | {"adapt": not arguments.no_adapt}
+    return chosen | {"adapt": not arguments.no_adapt, "only_me": arguments.only_me}
 
 
 def starting_profile(name: str | Path | None) -> Profile:

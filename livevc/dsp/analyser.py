@@ -1,7 +1,8 @@
 """The causal analysis: one hop of input at the analysis rate in, one observation out.
 
 An observation does not depend on the microphone's gain. It holds the bands less the speaker's
-long-term spectrum, the bands over the noise floor, and the periodicity, pitch and energy.
+long-term spectrum, the bands over the noise floor, the periodicity, pitch and energy, and then
+the finer detail of `dsp.detail`.
 """
 
 import numpy as np
@@ -17,6 +18,7 @@ from livevc.constants import (
     RELATIVE_PITCH,
     SPEAKER_PITCH,
 )
+from livevc.dsp.detail import DETAIL, describe_detail, prepare_detail
 from livevc.dsp.noise import (
     FLOOR,
     PITCH_BAND,
@@ -59,6 +61,7 @@ SURELY_NOT_NOISE = 5.5  # 24 dB over the noise
 ANALYSER = structure(
     spectrum=SPECTRUM,
     pitch=PITCH,
+    detail=DETAIL,
     floor=FLOOR,
     speaker=SPEAKER,
     hop=floats(HOP),
@@ -75,6 +78,7 @@ ANALYSER = structure(
     trailing=np.int64,
     is_speech=np.bool_,
     is_rejected=np.bool_,  # set by a caller that has reason to think that nobody is speaking
+    is_unsure=np.bool_,  # likewise, that it may be someone else
     frozen=np.bool_,  # holds the speaker's long-term spectrum
 )
 
@@ -82,6 +86,7 @@ ANALYSER = structure(
 def prepare_analyser(analyser: Structure) -> None:
     prepare_spectrum(analyser["spectrum"])
     prepare_pitch(analyser["pitch"])
+    prepare_detail(analyser["detail"])
     forget_speaker(analyser["speaker"])
     analyser["peak"] = np.log(SILENCE)
 
@@ -120,6 +125,8 @@ def _follow_speaker(analyser: Structure) -> None:
         analyser.is_speech = confirmed = False
     if speaker.level_frames == 0:
         speaker.level = max(analyser.peak, analyser.energy - analyser.over_noise + SPEECH_RANGE)
+    if analyser.is_unsure:
+        return
     if analyser.is_speech:
         hear_level(speaker, analyser.energy)
         if not analyser.frozen:
@@ -179,6 +186,7 @@ def observe(analyser: Structure, hop: np.ndarray) -> None:
     analyser.over_echo = analyser.energy - np.log(analyser.echo) if analyser.echo else np.inf
     _follow_speaker(analyser)
     _describe(analyser)
+    describe_detail(analyser.detail, analyser.spectrum, analyser.pitch, analyser.observation)
 
 
 @kernel
@@ -186,14 +194,20 @@ def _observe_all(
     analyser: Structure, samples: np.ndarray, observations: np.ndarray, is_speech: np.ndarray
 ) -> None:
     for frame in range(len(observations)):
+        analyser.is_rejected = not is_speech[frame]
         observe(analyser, samples[frame * HOP : (frame + 1) * HOP])
         copy(analyser.observation, observations[frame])
         is_speech[frame] = analyser.is_speech
 
 
-def observe_recording(analyser: Structure, samples: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Observations, (frames, OBSERVATION), and which are speech. Frame t ends at (t + 1) * HOP."""
+def observe_recording(
+    analyser: Structure, samples: np.ndarray, may_be_speech: np.ndarray | bool = True
+) -> tuple[np.ndarray, np.ndarray]:
+    """Observations, (frames, OBSERVATION), and which are speech. Frame t ends at (t + 1) * HOP.
+
+    `may_be_speech`, for each frame, stands in for an encoder's judgement.
+    """
     observations = np.empty((len(samples) // HOP, OBSERVATION), np.float32)
-    is_speech = np.empty(len(observations), np.bool_)
+    is_speech = np.full(len(observations), may_be_speech, np.bool_)
     _observe_all(analyser, kernel_floats(samples), observations, is_speech)
     return observations, is_speech

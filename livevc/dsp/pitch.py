@@ -1,4 +1,4 @@
-"""Causal pitch tracking from 55 to 800 Hz.
+"""Causal pitch tracking from 55 to 1,140 Hz.
 
 The input is band-passed about the speaker's range and halved in rate. For each lag L, sums of
 x[n] x[n - L], x[n]^2 and x[n - L]^2 forget the past exponentially, more slowly at long lags, and
@@ -16,7 +16,7 @@ from livevc.native.vectors import copy
 RATE = ANALYSIS_RATE // 2
 NEW = HOP // 2
 LAGS = 160
-SHORTEST_LAG, LONGEST_LAG = 9, 150
+SHORTEST_LAG, LONGEST_LAG = 7, 150
 MOST_CANDIDATES = 24
 
 # The pass band, in multiples of the speaker's mean pitch.

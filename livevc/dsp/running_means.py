@@ -16,6 +16,9 @@ PITCH_JUMP = 0.4  # seven semitones
 USUAL_PITCH, USUAL_SPREAD = 150.0, 0.2
 # The mean bands of speech less its level, at even steps over the bands.
 USUAL_SPECTRUM = (-3.4, -2.8, -3.7, -4.5, -4.0, -4.1, -4.5, -5.8, -6.7)
+USUAL_BANDS = np.interp(
+    np.arange(BANDS), np.linspace(0, BANDS - 1, len(USUAL_SPECTRUM)), USUAL_SPECTRUM
+)
 
 SPEAKER = structure(
     spectrum=floats(BANDS),
@@ -23,6 +26,8 @@ SPEAKER = structure(
     level=np.float64,
     level_frames=np.float64,
     level_drift=np.float64,
+    loudness=np.float64,  # `stream.loudness` follows these two
+    loudness_frames=np.float64,
     log_pitch=np.float64,
     pitch_variance=np.float64,
     pitch_frames=np.float64,
@@ -33,8 +38,7 @@ SPEAKER = structure(
 def forget_speaker(speaker: Structure) -> None:
     for name in SPEAKER.names or ():
         speaker[name] = 0
-    knots = np.linspace(0, BANDS - 1, len(USUAL_SPECTRUM))
-    speaker["spectrum"] = np.interp(np.arange(BANDS), knots, USUAL_SPECTRUM)
+    speaker["spectrum"] = USUAL_BANDS
     speaker["log_pitch"], speaker["pitch_variance"] = np.log(USUAL_PITCH), USUAL_SPREAD**2
 
 

@@ -5,6 +5,7 @@ from typing import ClassVar
 import numpy as np
 
 from livevc.constants import FEATURES, OBSERVATION, SOUND
+from livevc.encoders.speaker_model import SpeakerModel
 from livevc.native import Structure, address_of, allocate, floats, kernel, kernel_floats, structure
 from livevc.native.network import MOST_INPUTS
 from livevc.native.stage import STAGE, Stage, run_stage
@@ -16,6 +17,9 @@ ENCODED = structure(
     features=floats(FEATURES),  # for the GMM
     sound=floats(SOUND),  # its c1 to c24 are added to the GMM's, and the rest is used as it is
     predicted_error=np.float32,  # how far the encoder expects its cepstrum to be from the truth
+    # From an encoder that hears the excitation: log Hz, and the log odds of a whisper.
+    log_pitch=np.float32,
+    whisper=np.float32,
     hidden=floats(MOST_INPUTS),  # what a network's last layer read; zeros beyond that
 )
 ENCODER_PORTS = structure(
@@ -32,6 +36,10 @@ class Encoder(Stage):
     step: ClassVar[int]  # frames from one renewal to the next, and between the features' deltas
     # Whether it spends the lag itself, by describing an earlier moment, or leaves it to MLPG.
     spends_lag: ClassVar[bool]
+    # Whether it gives the pitch and tells a whisper, and was trained on noise and first words.
+    # For one that does not, the kernel falls back on the analysis.
+    hears_excitation: ClassVar[bool] = False
+    speaker_model: SpeakerModel | None = None
 
     @property
     def hidden_units(self) -> int:

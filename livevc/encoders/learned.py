@@ -1,4 +1,4 @@
-"""The shipped voices' encoder: a causal network that steps every 10 ms."""
+"""A causal network that steps every 10 ms, on the outline of the observations. Version 1 has it."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -6,9 +6,9 @@ from typing import Self
 
 import numpy as np
 
-from livevc.constants import LAGS, MAPPED, OBSERVATION, SOUND
+from livevc.constants import LAGS, MAPPED, OUTLINE, SOUND
 from livevc.encoders.encoder import ENCODER_PORTS, Encoder, row_before
-from livevc.native import Structure, structure, structure_at
+from livevc.native import Structure, kernel, structure, structure_at
 from livevc.native.network import (
     NETWORK,
     NETWORK_STATE,
@@ -25,7 +25,7 @@ from livevc.native.vectors import copy
 
 STEP = 2
 # It takes a step's observations, and one flag for each delay setting.
-INPUTS = STEP * OBSERVATION + len(LAGS)
+INPUTS = STEP * OUTLINE + len(LAGS)
 SETTINGS = np.array(list(LAGS.values()))
 # The head's rows: the features' statics, a sound, and the predicted error.
 FIRST_SOUND_ROW, ERROR_ROW = MAPPED, MAPPED + SOUND
@@ -35,28 +35,18 @@ OUTPUTS = ERROR_ROW + 1
 STATES = structure(networks=(NETWORK_STATE, (STEP,)))
 
 
-def encoder_shape(units: int, lstms: int, outputs: int = OUTPUTS) -> Shape:
+def encoder_shape(units: int, lstms: int) -> Shape:
     """An entry layer, residual LSTMs, an exit layer twice as wide, and the voice's head."""
     if lstms < 1:
         raise ValueError("a network needs an LSTM")
     trunk = ((Kind.RELU, units), *[(Kind.LSTM, units)] * lstms, (Kind.RELU, 2 * units))
-    return Shape(INPUTS, (*trunk, (Kind.LINEAR, outputs)))
+    return Shape(INPUTS, (*trunk, (Kind.LINEAR, OUTPUTS)))
 
 
-def _infer(weights_at: int, state_at: int, ports_at: int) -> int:
-    ports = structure_at(ports_at, ENCODER_PORTS)
-    if ports.frames % STEP and ports.lag:
-        return 0
-    network = structure_at(weights_at, NETWORK)
-    state = structure_at(state_at, STATES).networks[ports.frames % STEP]
-    encoded, outputs = ports.encoded, state.outputs
-    for frame in range(STEP):
-        copy(
-            ports.observations[row_before(ports, STEP - 1 - frame)],
-            state.inputs[frame * OBSERVATION :],
-        )
-    for setting in range(len(SETTINGS)):
-        state.inputs[STEP * OBSERVATION + setting] = SETTINGS[setting] == ports.lag
+@kernel
+def run_step(network: Structure, state: Structure, encoded: Structure) -> None:
+    """Run the network on its inputs, and set what its head gives."""
+    outputs = state.outputs
     for index in range(MAPPED):
         encoded.features[MAPPED + index] = -outputs[index]
     run_network(network, state)
@@ -66,6 +56,19 @@ def _infer(weights_at: int, state_at: int, ports_at: int) -> int:
     copy(outputs[FIRST_SOUND_ROW:ERROR_ROW], encoded.sound)
     encoded.predicted_error = outputs[ERROR_ROW]
     copy(state.hidden[: network.layers[network.depth - 1].inputs], encoded.hidden)
+
+
+def _infer(weights_at: int, state_at: int, ports_at: int) -> int:
+    ports = structure_at(ports_at, ENCODER_PORTS)
+    if ports.frames % STEP and ports.lag:
+        return 0
+    state = structure_at(state_at, STATES).networks[ports.frames % STEP]
+    for frame in range(STEP):
+        observation = ports.observations[row_before(ports, STEP - 1 - frame)]
+        copy(observation[:OUTLINE], state.inputs[frame * OUTLINE :])
+    for setting in range(len(SETTINGS)):
+        state.inputs[STEP * OUTLINE + setting] = SETTINGS[setting] == ports.lag
+    run_step(structure_at(weights_at, NETWORK), state, ports.encoded)
     return 1
 
 

@@ -27,6 +27,9 @@ CONTEXT_FRAMES = FRAME_RATE
 class RecordingConverter(BaseConverter):
     """Gives `Converter`'s samples without their delay. A recording cannot hear its own output."""
 
+    def level_everyone(self) -> None:
+        self._engine.level_everyone()
+
     def aligned(self, blocks: Iterable[np.ndarray], threads: int = 1) -> Iterator[np.ndarray]:
         """As many samples as in `blocks`, lined up with them. A second thread analyses ahead."""
         rate = self._engine.sample_rate
@@ -75,7 +78,7 @@ class SequenceConverter(RecordingConverter):
             mapped = self._map(frames["features"])
             frames["cepstrum"] += mapped
             # GV is linear, so it can take the two parts of the cepstrum one by one.
-            scales = self._loop.adapter.voice.timbre.gv_scales[:MAPPED]
+            scales = self._loop.talker.voice.timbre.gv_scales[:MAPPED]
             acoustics["cepstrum"][:, :MAPPED] += mapped * (
                 1 + self.controls.expressiveness * (scales - 1)
             )
@@ -85,7 +88,7 @@ class SequenceConverter(RecordingConverter):
 
     def _map(self, features: np.ndarray) -> np.ndarray:
         """c1 to c24 for each frame, as late as the rest of its sound."""
-        adapter = self._loop.adapter
+        adapter = self._loop.talker.adapter
         sequence = np.vstack([self._context, features])
         rows = np.arange(len(self._context), len(sequence)) - LAGS[self.controls.delay]
         self._context = sequence[-CONTEXT_FRAMES:]
@@ -144,8 +147,9 @@ def convert_blocks(
     first_pass = BaseConverter(voice, sample_rate, **options)
     rest = iter(read())
     first = list(islice(rest, HELD_BLOCKS))
-    first_pass.adapt_to(chain(first, rest), ADAPTATION_SECONDS)
+    first_pass.listen_to(chain(first, rest), ADAPTATION_SECONDS)
     converter = converter_for(voice, sample_rate, **options | {"profile": first_pass.profile})
+    converter.level_everyone()
     if len(first) < HELD_BLOCKS:
         return converter.aligned(first)
     return converter.aligned(read(), threads=2)

@@ -25,6 +25,7 @@ from livevc.live.reconnecting import Connection, Role
 from livevc.live.rings import read_ring
 from livevc.native import allocate
 from livevc.speaker.status import AdaptationStatus
+from livevc.speaker.talker import check_known
 from livevc.stream.adaptation_loop import AdaptationLoop
 from livevc.stream.controls import Controls
 from livevc.stream.engine import Engine, check_live
@@ -75,12 +76,15 @@ class LiveSession:
         clip: tuple[np.ndarray, int] | None = None,
         profile: Profile | str | Path | None = None,
         adapt: bool = True,
+        only_me: bool = False,
         block: int = 0,
         **controls: Any,
     ) -> None:
         self.voice = voice = check_live(load_voice(voice))
         settings = Controls(**controls)
         self.profile = load_profile(profile)
+        if only_me:
+            check_known(voice, self.profile)
         self.devices: dict[Role, Device] = {} if clip else {"input": find_device(input, "input")}
         if virtual_mic and output is not None:
             raise LivevcError(
@@ -103,10 +107,11 @@ class LiveSession:
         )
         self._loop = AdaptationLoop(self._engine, voice, self.profile)
         self._engine.frozen = not adapt
+        self._engine.set_only_me(only_me)
         self._guard = FeedbackGuard(self._engine)
         self._commands: queue.SimpleQueue[Callable[[], None] | None] = queue.SimpleQueue()
         self._thread = threading.Thread(target=self._adapt, name="livevc adapter", daemon=True)
-        self.status = LiveStatus(0.0, self._loop.adapter.status(), settings.delay_seconds, 0.0, 0)
+        self.status = LiveStatus(0.0, self._loop.status(), settings.delay_seconds, 0.0, 0)
         self.listeners: ListenerGuard | None = None  # of the virtual microphone, while it runs
         self._guarding = ExitStack()
         self._checked_samples = 0
@@ -147,6 +152,10 @@ class LiveSession:
     def set_bypass(self, bypass: bool) -> None:
         """While on, the speaker's own voice goes out. Mute still silences it."""
         self._engine.set_bypass(bypass)
+
+    def set_only_me(self, only_me: bool) -> None:
+        """Silence all but the profile's speaker, as far as it knows them."""
+        self._engine.set_only_me(only_me)
 
     def set_frozen(self, frozen: bool) -> None:
         """Stop or resume adapting."""
@@ -189,10 +198,9 @@ class LiveSession:
             adaptation = self.status.adaptation
             try:
                 (command or self._finish)()
-                adapter = self._loop.adapter
-                if command != self._listen or adapter.updates != adaptation.updates:
+                before, adaptation = adaptation, self._loop.status()
+                if command != self._listen or adaptation.updates != before.updates:
                     self.profile = self._loop.profile()
-                    adaptation = adapter.status()
             # Whatever goes wrong here, the audio must go on, and the status must say so.
             except Exception as error:
                 fault = repr(error)

@@ -9,18 +9,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from livevc.adaptation import Adapted
 from livevc.constants import FEATURES, FRAME_RATE
-from livevc.mapping.gmm import multiply
 from livevc.progress import one_thread
-from livevc.speaker.status import AdaptationStatus, status_of
 from livevc.voice.profile import Adaptation
 from livevc.voice.voice import CUES, Voice
 
-# The time constants of the statistics, of the MCD estimate's cues, and of the means' movement.
+# The time constants of the statistics and of the MCD estimate's cues.
 MEMORY_SECONDS = 30.0
 CUE_SECONDS = 15.0
-MOVEMENT_SECONDS = 3.0
 
 
 class Adapter:
@@ -30,7 +26,7 @@ class Adapter:
         model = voice.model
         nothing = model.statistics(np.zeros((0, FEATURES)), np.zeros((0, len(model.gmm.weights))))
         if adaptation is None or adaptation.heard.sums.shape != nothing.sums.shape:
-            adaptation = Adaptation(nothing, np.zeros((2, len(CUES))), 0.0, np.zeros(2))
+            adaptation = Adaptation(nothing, np.zeros((2, len(CUES))), 0.0)
         self.adaptation = adaptation
         with one_thread():
             self.adapted = model.solve(adaptation.statistics)
@@ -56,21 +52,7 @@ class Adapter:
         share = seconds / min(total, max(seconds, CUE_SECONDS))
         cues = old.cues + share * (np.array([adapted_cues, unadapted_cues]) - old.cues)
 
-        movement = self._movement(before, seconds)
-        recent, largest = old.movement if old.seconds else (movement, movement)
-        recent += min(1, seconds / MOVEMENT_SECONDS) * (movement - recent)
-        movements = np.array([recent, max(recent, largest)])
-        self.adaptation = Adaptation(heard, cues, total, movements, old.paired)
-
-    def _movement(self, before: Adapted, seconds: float) -> float:
-        """The means' RMS change, in standard deviations, for a second of speech."""
-        model = self.voice.model
-        steps = self.adapted.means - before.means
-        squares = (steps * multiply(model.source.precisions, steps)).mean(axis=1)
-        return float(np.sqrt(model.gmm.weights @ squares / seconds))
-
-    def status(self) -> AdaptationStatus:
-        return status_of(self.adaptation, self.adapted, self.voice.calibration, self.updates)
+        self.adaptation = Adaptation(heard, cues, total, old.paired)
 
 
 def _cues(frames: np.ndarray, posteriors: np.ndarray, log_likelihoods: np.ndarray) -> list[float]:

@@ -1,23 +1,31 @@
 """The loop that keeps a stream fitted to its speaker: frames out of the engine, a model back in.
 
-`Converter` runs it between blocks, and a live session on its adaptation thread.
+`Converter` runs it between blocks, and a live session on its adaptation thread. The profile's
+speaker and a guest are learned apart, and nothing of the guest's reaches the profile.
 """
 
 from collections import deque
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
 from livevc.constants import FRAME_RATE, LAGS
-from livevc.speaker.maplr import Adapter
+from livevc.speaker.input_model import describe
+from livevc.speaker.status import AdaptationStatus
+from livevc.speaker.talker import Talker
 from livevc.stream.engine import Engine
 from livevc.stream.layout import FRAME
+from livevc.stream.talkers import GUEST, OWNER, TAKEOVER_FRAMES
 from livevc.voice.profile import Profile
 from livevc.voice.voice import Voice
 
-UPDATE_FRAMES = FRAME_RATE
+# Of speech between updates. Once a speaker is known they change little, and are made less often.
+UPDATE_FRAMES, SETTLED_FRAMES = FRAME_RATE, 3 * FRAME_RATE
 # Kept in memory only, so that a newly chosen voice is adapted at once.
 REMEMBERED_FRAMES = 30 * FRAME_RATE
+# Of a guest's speech, after which the status is theirs. Less may be a mistake, or a word put in.
+SHOWN_FRAMES = FRAME_RATE // 2
 
 
 class FrameQueue:
@@ -42,7 +50,8 @@ class FrameQueue:
 class AdaptationLoop:
     """One thread at a time may use it."""
 
-    _waiting: FrameQueue  # the speech since the last update
+    _talkers: list[Talker]  # the OWNER and the GUEST
+    _waiting: list[FrameQueue]  # each one's speech since their last update
     _recent: FrameQueue
     _new_speaker: dict[str, np.ndarray] | None  # until the engine has taken it
     _is_unpublished: bool
@@ -51,79 +60,105 @@ class AdaptationLoop:
         self._engine = engine
         self._begin(voice, profile)
 
+    @property
+    def talker(self) -> Talker:
+        """The one who has the microphone."""
+        is_guest = self._new_speaker is None and self._engine.guest_frames > SHOWN_FRAMES
+        return self._talkers[GUEST if is_guest else OWNER]
+
+    def status(self) -> AdaptationStatus:
+        talker = self.talker
+        number = self._talkers.index(talker)
+        return replace(
+            talker.status(self._means(number)),
+            updates=sum(each.adapter.updates for each in self._talkers),
+            someone_else=number == GUEST and self._engine.guest_frames > TAKEOVER_FRAMES,
+        )
+
+    def _means(self, talker: int) -> dict[str, np.ndarray]:
+        return self._engine.speaker(talker) if self._new_speaker is None else self._new_speaker
+
     def step(self, is_spoiled: Callable[[np.ndarray], bool] | None = None) -> np.ndarray:
-        """Take the engine's new frames, update if a second of speech is in, and return them.
+        """Take the engine's new frames, update if enough speech is in, and return them.
 
         `is_spoiled` sees them first, and may say that all speech since the last update is unfit.
         """
         frames = self._engine.take_frames()
         if is_spoiled and is_spoiled(frames):
-            self._waiting = FrameQueue()
+            self._waiting = [FrameQueue(), FrameQueue()]
         elif self._is_unpublished:
             self._publish()
         elif not self._engine.frozen and frames["is_speech"].any():
             self._recent.add(frames, len(frames), REMEMBERED_FRAMES)
             speech = frames["is_speech"] & (frames["voice"] == self._engine.voice_number)
-            self._waiting.add(frames.compress(speech & frames["is_step"]), int(speech.sum()))
-            if self._waiting.count >= UPDATE_FRAMES:
+            for talker, waiting in enumerate(self._waiting):
+                own = speech & (frames["talker"] == talker)
+                if own.any():
+                    waiting.add(frames.compress(own & frames["is_step"]), int(own.sum()))
+            if self._is_update_due():
                 self.update()
         return frames
 
+    def _is_update_due(self) -> bool:
+        shares = (
+            waiting.count / (SETTLED_FRAMES if talker.is_settled else UPDATE_FRAMES)
+            for talker, waiting in zip(self._talkers, self._waiting, strict=True)
+        )
+        return sum(shares) >= 1
+
     def update(self) -> None:
         """Learn from whatever speech is waiting."""
-        frames = self._waiting.frames()
-        self._waiting = FrameQueue()
-        if len(frames):
-            self.adapter.update(frames)
+        heard = [each.frames() for each in self._waiting]
+        self._waiting = [FrameQueue(), FrameQueue()]
+        for talker, frames in zip(self._talkers, heard, strict=True):
+            if len(frames):
+                talker.update(frames)
+        if any(map(len, heard)):
             self._publish()
 
     def _publish(self) -> None:
-        adapter = self.adapter
-        is_taken = self._engine.publish(adapter.voice, adapter.adapted, self._new_speaker)
+        adapter, speakers = self.talker.adapter, [each.speaker for each in self._talkers]
+        is_taken = self._engine.publish(adapter.voice, adapter.adapted, speakers, self._new_speaker)
         self._is_unpublished = not is_taken
         if is_taken:
             self._new_speaker = None
 
     def set_profile(self, profile: Profile) -> None:
         """Start again from `profile`, forgetting all else."""
-        self._begin(self.adapter.voice, profile)
+        self._begin(self.talker.voice, profile)
 
     def _begin(self, voice: Voice, profile: Profile) -> None:
-        self._adaptations = dict(profile.adaptations)
         self._new_speaker = profile.speaker
         self._recent = FrameQueue()
-        self._start(voice)
+        self._start(voice, [profile, Profile()])
 
     def set_voice(self, voice: Voice) -> None:
         """Switch at once, from what the profile holds for this voice. Call `catch_up` next."""
-        self._adaptations = self.profile().adaptations
-        self._start(voice)
+        self._start(voice, [each.profile() for each in self._talkers])
 
-    def _start(self, voice: Voice) -> None:
-        self.adapter: Adapter = Adapter(voice, self._adaptations.get(voice.fingerprint))
-        self._waiting = FrameQueue()
+    def _start(self, voice: Voice, profiles: list[Profile]) -> None:
+        self._talkers = [Talker(voice, each) for each in profiles]
+        self._waiting = [FrameQueue(), FrameQueue()]
         self._publish()
 
     def catch_up(self) -> None:
-        """Adapt a voice that has heard less of the speaker than is remembered."""
-        frames = self._recent.frames()
-        if frames["is_speech"].sum() / FRAME_RATE <= self.adapter.adaptation.seconds + 1:
+        """Adapt the GMM of a voice that has heard less of the speaker than is remembered."""
+        frames, owner = self._recent.frames(), self._talkers[OWNER]
+        frames["is_speech"] &= frames["talker"] == OWNER
+        if frames["is_speech"].sum() / FRAME_RATE <= owner.adapter.adaptation.seconds + 1:
             return
-        encoder = self.adapter.voice.encoder
-        encoded = encoder.encode(frames["observation"], LAGS[self._engine.controls.delay])
+        encoder, observations = owner.voice.encoder, np.array(frames["observation"])
+        describe(owner.speaker, observations)
+        encoded = encoder.encode(observations, LAGS[self._engine.controls.delay])
         frames = encoder.at_steps(frames)
         frames["features"] = encoded["features"]
         frames["predicted_error"] = encoded["predicted_error"]
         speech = frames[frames["is_speech"]]
         updates = max(1, len(speech) // (UPDATE_FRAMES // encoder.step))
         for part in np.array_split(speech, updates):
-            self.adapter.update(part)
+            owner.adapter.update(part)
         self._publish()
 
     def profile(self) -> Profile:
-        """All that has been learned, with what the first profile held for other voices."""
-        adaptations = dict(self._adaptations)
-        if self.adapter.adaptation.seconds:
-            adaptations[self.adapter.voice.fingerprint] = self.adapter.adaptation
-        speaker = self._engine.speaker() if self._new_speaker is None else self._new_speaker
-        return Profile(speaker, adaptations)
+        """All that has been learned of its speaker, with what it held for other voices."""
+        return replace(self._talkers[OWNER].profile(), speaker=self._means(OWNER))

@@ -17,6 +17,7 @@ from livevc.stream.gmm_mapping import map_frame
 from livevc.stream.layout import ENGINE, RING_FRAMES
 from livevc.stream.postfilter import restore_variance
 from livevc.stream.prosody import is_voiced, set_prosody
+from livevc.stream.talkers import follow_talkers, restart_talkers
 
 LOUDEST_INPUT = 1e3
 LEVEL_PITCH_FRAMES = 8
@@ -70,6 +71,7 @@ def adopt(address: int) -> None:
         engine.voice = model.voice
     if model.replaces_speaker:
         engine.analyser.speaker = model.speaker
+        restart_talkers(engine.talkers, model.speaker)
     store_release(engine.adopted, published)
 
 
@@ -102,6 +104,8 @@ def _map_step(engine: Structure, phase: int, lag: int) -> None:
 def _predict(engine: Structure) -> None:
     """Move the trajectory on by a frame."""
     voice, trajectory, lag = engine.voice, engine.trajectory, engine.controls.lag
+    is_due = not lag or (engine.encoder.frames + 1) % voice.step == 0
+    follow_talkers(engine, engine.models[engine.adopted[0] % 2].speaker_models, is_due)
     is_renewed = encode_frame(voice.encoder, engine.encoder, engine.analyser.observation, lag)
     phase = engine.encoder.frames % voice.step
     if is_renewed:
@@ -112,6 +116,7 @@ def _predict(engine: Structure) -> None:
         trajectory.predicted[index] += share * (
             trajectory.goal[index] - trajectory.predicted[index]
         )
+    trajectory.log_pitch += share * (engine.encoder.encoded.log_pitch - trajectory.log_pitch)
     engine.frame.is_step = engine.acoustic.is_step = phase == 0
     engine.acoustic.lag = lag
     if is_renewed:
@@ -128,9 +133,10 @@ def _describe(engine: Structure) -> None:
     frame.predicted_error = engine.trajectory.goal_error
     frame.over_noise = analyser.over_noise
     voiced = acoustic.is_audible and is_voiced(engine.prosody, acoustic)
-    frame.input_pitch = np.exp(analyser.pitch.log_pitch) if voiced else 0.0
+    frame.input_pitch = np.exp(engine.prosody.log_pitch) if voiced else 0.0
     frame.output_pitch = acoustic.pitch if voiced else 0.0
     frame.voice = engine.voice.number
+    frame.talker = engine.talkers.sure
     # Until the noise is known, a level pitch is more likely its hum than a vowel.
     may_be_hum = (
         is_provisional(analyser.floor) and analyser.pitch.steady.frames > LEVEL_PITCH_FRAMES
@@ -152,7 +158,7 @@ def analyse_frame(address: int) -> int:
     _predict(engine)
     analyser.is_rejected = predicted[SPEECH] < 0
     restore_variance(timbre, controls.expressiveness, predicted, acoustic)
-    set_prosody(engine.prosody, analyser, predicted, timbre.pitch, controls, acoustic)
+    set_prosody(engine)
     # It is played while the next frame is gathered.
     acoustic.samples = frame_length(engine, engine.frames + 1)
     _describe(engine)

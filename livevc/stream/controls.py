@@ -14,6 +14,7 @@ RANGES = {
     "expressiveness": (0.0, 1.5),
     "gate": (0.0, 40.0),
     "level": (-40.0, 12.0),
+    "dynamics": (0.0, 1.0),
 }
 
 
@@ -25,6 +26,8 @@ class Controls:
     gate: float = 6.0  # dB over the noise floor that opens the gate; 0 leaves it open
     level: float = 0.0  # dB
     delay: str = "default"
+    dynamics: float = 1.0  # 1 follows the speaker's loudness, and 0 holds it level
+    sing: bool = False  # keeps the tune, moved by whole octaves
 
     def __post_init__(self) -> None:
         for name, (lowest, highest) in RANGES.items():
@@ -32,6 +35,8 @@ class Controls:
                 raise LivevcError(
                     f"{name} cannot be {getattr(self, name)}; use {lowest:g} to {highest:g}."
                 )
+        if not isinstance(self.sing, bool):
+            raise LivevcError(f"sing cannot be {self.sing!r}; use true or false.")
         if self.delay not in LAGS:
             raise LivevcError(f"delay cannot be {self.delay!r}; choose from {', '.join(LAGS)}.")
 

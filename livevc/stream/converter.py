@@ -11,6 +11,7 @@ from livevc.constants import FRAME_RATE
 from livevc.errors import LivevcError
 from livevc.native import kernel_floats
 from livevc.speaker.status import AdaptationStatus
+from livevc.speaker.talker import check_known
 from livevc.stream.adaptation_loop import UPDATE_FRAMES, AdaptationLoop
 from livevc.stream.controls import Controls
 from livevc.stream.engine import Engine, check_live
@@ -45,11 +46,16 @@ class BaseConverter:
         *,
         profile: Profile | str | Path | None = None,
         adapt: bool = True,
+        only_me: bool = False,
         **controls: Any,
     ) -> None:
         self._engine = Engine(sample_rate, Controls(**controls))
         self._engine.frozen = not adapt
-        self._loop = AdaptationLoop(self._engine, load_voice(voice), load_profile(profile))
+        voice, profile = load_voice(voice), load_profile(profile)
+        if only_me:
+            check_known(voice, profile)
+        self._engine.set_only_me(only_me)
+        self._loop = AdaptationLoop(self._engine, voice, profile)
         self._engine.adopt()
         self._guard: FeedbackGuard | None = None
         self._speech_due = UPDATE_FRAMES
@@ -75,7 +81,7 @@ class BaseConverter:
 
     @property
     def status(self) -> AdaptationStatus:
-        return self._loop.adapter.status()
+        return self._loop.status()
 
     @property
     def profile(self) -> Profile:
@@ -109,7 +115,15 @@ class BaseConverter:
         self._engine.adopt()
 
     def adapt_to(self, blocks: Iterable[np.ndarray], seconds: float = np.inf) -> None:
-        """Hear a recording, or its first `seconds` of speech, without making any sound."""
+        """Hear a recording of the profile's speaker, or its first `seconds` of speech."""
+        self._engine.set_one_talker(True)
+        try:
+            self.listen_to(blocks, seconds)
+        finally:
+            self._engine.set_one_talker(False)
+
+    def listen_to(self, blocks: Iterable[np.ndarray], seconds: float = np.inf) -> None:
+        """The same for a recording that may hold other people too. Neither makes any sound."""
         enough = self._engine.speech_frames + seconds * FRAME_RATE
         for block in blocks:
             self.analyse(block)
@@ -122,9 +136,10 @@ class Converter(BaseConverter):
     """Converts a stream of mono samples. Any block sizes give the same samples.
 
     `voice` and `profile` are objects, names or files. With `adapt`, the model is updated inside
-    `process` after each second of speech. The other keywords are those of `Controls`: `pitch`,
-    `formant`, `expressiveness`, `gate`, `level` and `delay`. A copy, or an unpickled converter,
-    carries on with the same samples.
+    `process` after every second or three of speech. `only_me` silences all but the profile's
+    speaker. The other keywords are those of `Controls`: `pitch`, `formant`, `expressiveness`,
+    `dynamics`, `sing`, `gate`, `level` and `delay`. A copy, or an unpickled converter, carries on
+    with the same samples.
     """
 
     def __init__(
@@ -134,10 +149,13 @@ class Converter(BaseConverter):
         *,
         profile: Profile | str | Path | None = None,
         adapt: bool = True,
+        only_me: bool = False,
         **controls: Any,
     ) -> None:
         voice = check_live(load_voice(voice))
-        super().__init__(voice, sample_rate, profile=profile, adapt=adapt, **controls)
+        super().__init__(
+            voice, sample_rate, profile=profile, adapt=adapt, only_me=only_me, **controls
+        )
         self._guard = FeedbackGuard(self._engine)
 
     def process(self, block: np.ndarray) -> np.ndarray:

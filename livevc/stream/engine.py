@@ -1,5 +1,6 @@
 """The one object that owns a stream's memory, and all that Python does to it."""
 
+from collections.abc import Sequence
 from numbers import Real
 from typing import Any
 
@@ -11,6 +12,7 @@ from livevc.dsp.analyser import prepare_analyser
 from livevc.dsp.resample import sinc_table
 from livevc.dsp.running_means import SPEAKER, forget_speaker
 from livevc.dsp.synthesis import prepare_synthesiser
+from livevc.encoders.speaker_model import AdaptedSpeaker
 from livevc.errors import LivevcError
 from livevc.native import (
     Structure,
@@ -30,6 +32,7 @@ from livevc.stream.halves import analyse_block, synthesise_block
 from livevc.stream.kernel import process_block
 from livevc.stream.layout import ENGINE, RING_FRAMES
 from livevc.stream.synthesis import synthesise_frame
+from livevc.stream.talkers import OWNER
 from livevc.vocoders.vocoder import ACOUSTIC
 from livevc.voice.voice import Voice
 
@@ -106,7 +109,7 @@ class Engine:
 
     def set_controls(self, controls: Controls) -> None:
         self.controls = controls
-        for name in RANGES:
+        for name in (*RANGES, "sing"):
             self._memory["controls"][name] = getattr(controls, name)
         self._memory["controls"]["lag"] = LAGS[controls.delay]
 
@@ -115,6 +118,22 @@ class Engine:
 
     def set_bypass(self, bypass: bool) -> None:
         self._memory["controls"]["bypass"] = bypass
+
+    def set_only_me(self, only_me: bool) -> None:
+        self._memory["controls"]["only_me"] = only_me
+
+    def set_one_talker(self, has_one_talker: bool) -> None:
+        """While on, all speech is taken for the profile's speaker's."""
+        self._memory["controls"]["has_one_talker"] = has_one_talker
+
+    def level_everyone(self) -> None:
+        """Raise even a talker in the background to the voice's level."""
+        self._memory["controls"]["levels_everyone"] = True
+
+    @property
+    def guest_frames(self) -> int:
+        """Of someone else's speech in the foreground, since the profile's speaker last spoke."""
+        return int(self._memory["talkers"]["guest_frames"])
 
     @property
     def is_bypassed(self) -> bool:
@@ -143,7 +162,11 @@ class Engine:
         return bool(read_counter(self._memory["adopted"]) == self._memory["published"][0])
 
     def publish(
-        self, voice: Voice, adapted: Adapted, speaker: dict[str, np.ndarray] | None = None
+        self,
+        voice: Voice,
+        adapted: Adapted,
+        talkers: Sequence[AdaptedSpeaker] = (),
+        speaker: dict[str, np.ndarray] | None = None,
     ) -> bool:
         """Offer a model, and perhaps another speaker. False if the last is not yet taken up."""
         if not self.is_up_to_date:
@@ -159,6 +182,9 @@ class Engine:
             load_no_mapping(model["mapping"])
         else:
             load_mapping(model["mapping"], adapted)
+        model["speaker_models"]["is_adapted"] = False
+        for talker, loaded in zip(talkers, model["speaker_models"], strict=False):
+            talker.load(loaded, gives_cues=voice.adapts)
         model["replaces_speaker"] = speaker is not None
         if speaker is not None:
             forget_speaker(model["speaker"])
@@ -172,6 +198,7 @@ class Engine:
         slot["number"] = self.voice_number
         slot["step"] = voice.encoder.step
         slot["spends_lag"] = voice.encoder.spends_lag
+        slot["hears_excitation"] = voice.encoder.hears_excitation
         for name, value in vars(voice.timbre).items():
             slot["timbre"][name] = value
 
@@ -179,11 +206,11 @@ class Engine:
         """Take up the published model now. No other thread may be analysing."""
         adopt(self.address)
 
-    def speaker(self) -> dict[str, np.ndarray]:
-        """The running estimates of the speaker, or those that are about to replace them."""
+    def speaker(self, talker: int = OWNER) -> dict[str, np.ndarray]:
+        """The running estimates of a talker, or those that are about to replace them."""
         newest = self._memory["models"][self._memory["published"][0] % 2]
         is_waiting = newest["replaces_speaker"] and not self.is_up_to_date
-        speaker = newest["speaker"] if is_waiting else self._memory["analyser"]["speaker"]
+        speaker = newest["speaker"] if is_waiting else self._memory["talkers"]["speakers"][talker]
         return {name: np.array(speaker[name]) for name in SPEAKER.names or ()}
 
     def take_frames(self) -> np.ndarray:

@@ -23,6 +23,7 @@ from livevc.dsp.limiter import LIMITER
 from livevc.dsp.resample import PHASES
 from livevc.dsp.running_means import SPEAKER
 from livevc.encoders.encoder import ENCODER_PORTS
+from livevc.encoders.speaker_model import SPEAKER_MODEL
 from livevc.mapping.mlpg import recursion_layout
 from livevc.native import COUNTER, floats, structure
 from livevc.native.stage import STAGE
@@ -31,6 +32,7 @@ from livevc.stream.echo import ECHO, SKETCH
 from livevc.stream.gmm_mapping import MAPPING, MAPPING_STATE
 from livevc.stream.postfilter import TIMBRE
 from livevc.stream.prosody import PROSODY
+from livevc.stream.talkers import TALKERS
 from livevc.vocoders.vocoder import ACOUSTIC, VOCODER_PORTS
 
 LONGEST_HOP = HIGHEST_RATE // FRAME_RATE + 1
@@ -45,9 +47,14 @@ CONTROLS = structure(
     expressiveness=np.float64,
     gate=np.float64,
     level=np.float64,
+    dynamics=np.float64,
     lag=np.int64,
+    sing=np.bool_,
     mute=np.bool_,
     bypass=np.bool_,
+    only_me=np.bool_,
+    has_one_talker=np.bool_,
+    levels_everyone=np.bool_,
 )
 VOICE = structure(
     encoder=STAGE,
@@ -55,9 +62,16 @@ VOICE = structure(
     timbre=TIMBRE,
     step=np.int64,
     spends_lag=np.bool_,
+    hears_excitation=np.bool_,
     number=np.int64,  # changes with the voice, so that its frames can be told from the last one's
 )
-MODEL = structure(voice=VOICE, mapping=MAPPING, speaker=SPEAKER, replaces_speaker=np.bool_)
+MODEL = structure(
+    voice=VOICE,
+    mapping=MAPPING,
+    speaker_models=(SPEAKER_MODEL, (2,)),
+    speaker=SPEAKER,
+    replaces_speaker=np.bool_,
+)
 # What the adaptation thread and the window are told of each frame.
 FRAME = structure(
     observation=floats(OBSERVATION),
@@ -70,6 +84,7 @@ FRAME = structure(
     input_pitch=np.float32,  # Hz, or 0 where unvoiced
     output_pitch=np.float32,
     voice=np.int64,
+    talker=np.int64,  # OWNER, GUEST or UNSURE
     is_step=np.bool_,  # it ends one of the encoder's steps
     is_speech=np.bool_,
 )
@@ -88,6 +103,7 @@ TRAJECTORY = structure(
     goal=floats(SOUND),  # at the end of this step
     goal_error=np.float32,
     predicted=floats(SOUND),  # at this frame
+    log_pitch=np.float64,  # likewise, from an encoder that hears the excitation
 )
 OUTPUT = structure(
     vocoder=VOCODER_PORTS,
@@ -108,6 +124,7 @@ ENGINE = structure(
     # The stages, in the order that a frame takes them.
     input=INPUT,
     analyser=ANALYSER,
+    talkers=TALKERS,
     encoder=ENCODER_PORTS,
     trajectory=TRAJECTORY,
     prosody=PROSODY,

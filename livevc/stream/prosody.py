@@ -3,44 +3,49 @@
 import numpy as np
 
 from livevc.constants import APERIODICITY, ENERGY, NEPERS_PER_DECIBEL, SPEECH, VOICING
-from livevc.dsp.analyser import SURELY_NOT_NOISE, VOICED_PERIODICITY
-from livevc.dsp.noise import CEILING_FRAMES, GATE, follow_gate
-from livevc.native import Structure, floats, kernel, structure
+from livevc.dsp.analyser import TOO_STEADY_FRAMES
+from livevc.dsp.noise import GATE, follow_gate
+from livevc.native import Structure, floats, kernel, spliced, structure
+from livevc.stream.fallback import FIRST_WORD_RANGE, cautious_level, is_first_word, trust_in_pitch
+from livevc.stream.loudness import LOUDNESS, follow_gain, follow_loudness, output_level, ramp
+from livevc.stream.talkers import GUEST, sets_the_level
 
-# Every voice speaks at this mean log power, about -22 dB RMS, however loud the microphone is.
-OUTPUT_LEVEL = -22.5 * NEPERS_PER_DECIBEL
-MOST_BOOST = 40 * NEPERS_PER_DECIBEL
 MOST_OVER_INPUT = 12 * NEPERS_PER_DECIBEL
 LOUDEST = 12 * NEPERS_PER_DECIBEL
 # Sharp formants ring on, which delays the loudness, so the energy runs this many frames ahead.
 ENERGY_LEAD = 0.35
 RECENT = 16
 PITCH_AGE = 2  # frames by which the tracker's estimate is already old
-LOWEST_PITCH, HIGHEST_PITCH = 45.0, 1000.0
-SPREAD_RATIOS = (0.9, 1.25)  # near 1, so that a melody keeps its intervals
+# The tracker's pitch is the finer, and is taken where the encoder's is this near, or partly so.
+AGREEMENT = (0.05, 0.02)
+CLEAR_PERIODICITY = (0.75, 0.9)
+LOWEST_PITCH, HIGHEST_PITCH = 45.0, 1200.0
+SPREAD_RATIOS = (0.9, 1.25)  # near 1, so that speech keeps its tune
+OCTAVE_KNOWN_FRAMES = 6
 OVER_ECHO = (1.1, 2.0)  # from 5 to 9 dB over its expected echo, the input is let through
-LEVEL_KNOWN_FRAMES = 60
-FIRST_OVER_NOISE = 15 * NEPERS_PER_DECIBEL
-FIRST_WORD_RANGE = 6 * NEPERS_PER_DECIBEL
-# A whisper comes out voiced, and has no pitch to follow. Speech has one in most voiced frames.
-WHISPERED_SHARES, WHISPER_FRAMES = (0.65, 0.85), 100
+SURE_ODDS = (-1.0, 1.5)  # the log odds of speech from which it is let through, and fully
+SURE_OVER_NOISE = 10 * NEPERS_PER_DECIBEL  # what the encoder's certainty is worth to the gate
+WHISPER_ODDS, WHISPER_FRAMES = (0.0, 2.5), 4
+FADE_FRAMES = 4
 FAINTEST = -28.0  # log power
 
 PROSODY = structure(
     gate=GATE,
+    loudness=LOUDNESS,
     energies=floats(RECENT),
     log_pitches=floats(RECENT),
+    periodicities=floats(RECENT),
     frames=np.int64,
     last_energy=np.float64,
-    whispered=np.float64,  # the share of recent voiced frames whose input was not periodic
+    log_pitch=np.float64,  # the speaker's, in the frame that is being played
+    whisper=np.float64,  # from 0 to 1
+    aperiodic=np.float64,  # for `fallback`: the share of recent voiced frames with no period
+    octaves=np.float64,  # of a song's transposition
+    octaves_for=np.float64,  # the voice's mean log pitch, once they are fixed
+    silenced=np.float64,  # by `only_me`, from 0 to 1
     clear=np.float64,  # how sure it is that the input is not its own echo
     presence=np.float64,  # how sure it is that someone is speaking, from 0 to 1
 )
-
-
-@kernel
-def _ramp(value: float, start: float, end: float) -> float:
-    return min(max((value - start) / (end - start), 0.0), 1.0)
 
 
 @kernel
@@ -49,93 +54,121 @@ def is_voiced(prosody: Structure, frame: Structure) -> bool:
 
 
 @kernel
-def _choose_pitch(
-    prosody: Structure, analyser: Structure, target: np.ndarray, controls: Structure, voiced: bool
-) -> float:
-    """In Hz. `target` is the mean and standard deviation of the voice's log pitch."""
+def _follow_excitation(prosody: Structure, engine: Structure) -> None:
+    row = (prosody.frames - max(0, engine.controls.lag - PITCH_AGE)) % RECENT
+    prosody.log_pitch = tracked = prosody.log_pitches[row]
+    whisper = 0.0
+    if engine.voice.hears_excitation:
+        estimate = engine.trajectory.log_pitch
+        share = ramp(abs(tracked - estimate), *AGREEMENT)
+        share *= ramp(prosody.periodicities[row], *CLEAR_PERIODICITY)
+        prosody.log_pitch = estimate + share * (tracked - estimate)
+        whisper = ramp(engine.encoder.encoded.whisper, *WHISPER_ODDS)
+    prosody.whisper += min(max(whisper - prosody.whisper, -1 / WHISPER_FRAMES), 1 / WHISPER_FRAMES)
+
+
+@kernel
+def _sung(prosody: Structure, speaker: Structure, target: np.ndarray) -> float:
+    """The log pitch, moved by the whole octaves that first brought the singer nearest the voice."""
+    if prosody.octaves_for != target[0]:
+        usual = (
+            speaker.log_pitch if speaker.pitch_frames > OCTAVE_KNOWN_FRAMES else prosody.log_pitch
+        )
+        prosody.octaves = np.rint((target[0] - usual) / np.log(2))
+        if speaker.pitch_frames > OCTAVE_KNOWN_FRAMES:
+            prosody.octaves_for = target[0]
+    return prosody.log_pitch + prosody.octaves * np.log(2)
+
+
+@kernel
+def _choose_pitch(prosody: Structure, engine: Structure) -> float:
+    """In Hz."""
+    analyser, controls, target = engine.analyser, engine.controls, engine.voice.timbre.pitch
     speaker = analyser.speaker
-    heard = prosody.log_pitches[(prosody.frames - max(0, controls.lag - PITCH_AGE)) % RECENT]
-    ratio = target[1] / np.sqrt(speaker.pitch_variance + 1e-6)
-    ratio = min(max(ratio, SPREAD_RATIOS[0]), SPREAD_RATIOS[1])
-    # Until the speaker's range is known, a leap from the usual pitch means nothing.
-    known = speaker.pitch_frames / (speaker.pitch_frames + 8)
-    if voiced:
-        aperiodic = analyser.pitch.periodicity < VOICED_PERIODICITY
-        prosody.whispered += (aperiodic - prosody.whispered) / WHISPER_FRAMES
-    known *= 1 - _ramp(prosody.whispered, *WHISPERED_SHARES)
-    log_pitch = target[0] + known * ratio * (heard - speaker.log_pitch)
+    if controls.sing:
+        log_pitch = _sung(prosody, speaker, target)
+    else:
+        prosody.octaves_for = 0.0
+        ratio = target[1] / np.sqrt(speaker.pitch_variance + 1e-6)
+        ratio = min(max(ratio, SPREAD_RATIOS[0]), SPREAD_RATIOS[1])
+        # Until the speaker's range is known, a leap from the usual pitch means nothing.
+        known = speaker.pitch_frames / (speaker.pitch_frames + 8)
+        if not engine.voice.hears_excitation:
+            known *= trust_in_pitch(prosody, analyser, is_voiced(prosody, engine.acoustic))
+        log_pitch = target[0] + known * ratio * (prosody.log_pitch - speaker.log_pitch)
     return min(max(np.exp(log_pitch) * 2 ** (controls.pitch / 12), LOWEST_PITCH), HIGHEST_PITCH)
 
 
 @kernel
-def _is_first_word(prosody: Structure, analyser: Structure, lag: int) -> bool:
-    """The encoder may take that for noise, having nothing to compare it with."""
-    moment = prosody.frames - lag
-    is_first_sound = moment < CEILING_FRAMES and analyser.over_noise > FIRST_OVER_NOISE
-    is_first_vowel = analyser.speaker.level_frames < LEVEL_KNOWN_FRAMES and analyser.is_speech
-    is_plain = analyser.over_noise > SURELY_NOT_NOISE
-    return moment > 0 and (is_first_sound or (is_first_vowel and is_plain))
-
-
-@kernel
-def _choose_energy(
-    prosody: Structure, analyser: Structure, predicted: np.ndarray, controls: Structure
-) -> float:
-    """The frame's log power, relative to the speaker's level."""
-    speaker = analyser.speaker
-    heard = -100.0
-    for back in range(controls.lag + 3):
-        heard = max(heard, prosody.energies[(prosody.frames - back) % RECENT] - speaker.level)
-    lead = ENERGY_LEAD * (predicted[ENERGY] - prosody.last_energy) if controls.lag else 0.0
+def _choose_energy(prosody: Structure, engine: Structure) -> float:
+    """Set the frame's relative energy and the presence, and return its log power."""
+    analyser, frame, lag = engine.analyser, engine.acoustic, engine.controls.lag
+    speaker, predicted = analyser.speaker, engine.trajectory.predicted
+    # The heard energy is a frame old when it is measured.
+    heard = prosody.energies[(prosody.frames - max(0, lag - 1)) % RECENT]
+    before = min(prosody.last_energy, LOUDEST)
+    lead = ENERGY_LEAD * (predicted[ENERGY] - prosody.last_energy) if lag else 0.0
     prosody.last_energy = predicted[ENERGY]
-    energy = min(predicted[ENERGY] + lead, heard + MOST_OVER_INPUT, LOUDEST)
-    presence = _ramp(predicted[SPEECH], -1.0, 1.5)
-    if _is_first_word(prosody, analyser, controls.lag):
-        late = prosody.energies[(prosody.frames - controls.lag) % RECENT]
-        energy = max(energy, late - speaker.level - FIRST_WORD_RANGE)
+    energy = min(predicted[ENERGY] + lead, LOUDEST)
+    presence = ramp(predicted[SPEECH], *SURE_ODDS)
+    frame.keeps_energy = False
+    if not engine.voice.hears_excitation and is_first_word(analyser, prosody.frames - lag):
+        energy = max(energy, heard - speaker.level - FIRST_WORD_RANGE)
+        frame.keeps_energy = predicted[ENERGY] < energy - FIRST_WORD_RANGE
         presence = 1.0
     prosody.presence = max(presence, 0.85 * prosody.presence - 1e-3)
-    return energy
+    frame.relative_energy = energy
+    loudness = prosody.loudness
+    weight = follow_loudness(
+        loudness,
+        speaker,
+        heard,
+        energy if lag or frame.keeps_energy else before,
+        presence * prosody.clear * (prosody.frames > lag),
+    )
+    teaches = not (analyser.is_unsure or analyser.pitch.steady.frames > TOO_STEADY_FRAMES)
+    follow_gain(loudness, speaker, weight * teaches, prosody.whisper)
+    talker = sets_the_level(engine.talkers, engine.controls)
+    usual = speaker if talker == engine.talkers.current else engine.talkers.speakers[talker]
+    level = output_level(loudness, usual, engine.controls.dynamics)
+    # Nothing comes out that is far louder than what went in, such as speech from a silence.
+    loudest = -100.0
+    for back in range(lag + 3):
+        loudest = max(loudest, prosody.energies[(prosody.frames - back) % RECENT])
+    reference = loudness.now if speaker.loudness_frames > 1 else min(speaker.level, loudest)
+    energy = min(energy, loudest - reference + MOST_OVER_INPUT)
+    return energy + (
+        level
+        if engine.voice.hears_excitation
+        else cautious_level(level, analyser, predicted[SPEECH])
+    )
 
 
-@kernel
-def _output_level(speaker: Structure) -> float:
-    """The speaker's level, raised to the voice's as it becomes known."""
-    known = _ramp(speaker.level_frames, 0, LEVEL_KNOWN_FRAMES)
-    boost = known * min(OUTPUT_LEVEL - speaker.level, MOST_BOOST)
-    return min(speaker.level + boost, OUTPUT_LEVEL + 1)
-
-
-@kernel
-def set_prosody(
-    prosody: Structure,
-    analyser: Structure,
-    predicted: np.ndarray,
-    target_pitch: np.ndarray,
-    controls: Structure,
-    frame: Structure,
-) -> None:
-    """Fill in all of an ACOUSTIC frame that is not its spectral envelope."""
+@spliced
+def set_prosody(engine: Structure) -> None:
+    """Fill in all of an ENGINE's ACOUSTIC frame that is not its spectral envelope."""
+    prosody, analyser, frame = engine.prosody, engine.analyser, engine.acoustic
+    predicted = engine.trajectory.predicted
     prosody.frames += 1
     prosody.energies[prosody.frames % RECENT] = analyser.energy
     prosody.log_pitches[prosody.frames % RECENT] = analyser.pitch.log_pitch
-    threshold = controls.gate * NEPERS_PER_DECIBEL
-    follow_gate(prosody.gate, analyser.over_noise > threshold or threshold == 0)
-    prosody.clear = max(_ramp(analyser.over_echo, *OVER_ECHO), 0.8 * prosody.clear - 0.02)
-    energy = _choose_energy(prosody, analyser, predicted, controls)
-    frame.pitch = _choose_pitch(
-        prosody, analyser, target_pitch, controls, is_voiced(prosody, frame)
-    )
-    gain = prosody.gate.gain * prosody.presence * prosody.clear
-    frame.energy = energy + _output_level(analyser.speaker) + 2 * np.log(gain + 1e-9)
+    prosody.periodicities[prosody.frames % RECENT] = analyser.pitch.periodicity
+    prosody.clear = max(ramp(analyser.over_echo, *OVER_ECHO), 0.8 * prosody.clear - 0.02)
+    _follow_excitation(prosody, engine)
+    energy = _choose_energy(prosody, engine)
+    threshold = engine.controls.gate * NEPERS_PER_DECIBEL
+    sure = SURE_OVER_NOISE * prosody.presence * engine.voice.hears_excitation
+    follow_gate(prosody.gate, analyser.over_noise + sure > threshold)
+    gain = prosody.clear * (prosody.gate.gain * prosody.presence if threshold else 1.0)
+    is_unwanted = engine.controls.only_me and engine.talkers.current == GUEST
+    prosody.silenced += min(max(is_unwanted - prosody.silenced, -1 / FADE_FRAMES), 1 / FADE_FRAMES)
+    gain *= 1 - prosody.silenced
+    frame.pitch = _choose_pitch(prosody, engine)
+    frame.energy = energy + 2 * np.log(gain + 1e-9)
     frame.aperiodicity = min(max(predicted[APERIODICITY], -10.0), 0.0)
-    frame.voicing = _ramp(predicted[VOICING], 0.3, 0.55)
+    frame.voicing = ramp(predicted[VOICING], 0.3, 0.55) * (1 - prosody.whisper)
+    frame.whisper = prosody.whisper
     frame.is_audible = frame.energy > FAINTEST
-    frame.keeps_energy = (
-        _is_first_word(prosody, analyser, controls.lag)
-        and predicted[ENERGY] < energy - FIRST_WORD_RANGE
-    )
-    frame.relative_energy = energy
     frame.heard_energy = analyser.energy - analyser.speaker.level
     frame.periodicity = analyser.pitch.periodicity
     frame.predicted_voicing = predicted[VOICING]

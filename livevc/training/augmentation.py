@@ -1,18 +1,22 @@
 """Made-up microphones, rooms and noises, so that training meets what a home does to speech.
 
-Nothing here is recorded: babble is mixed from the training speech, and the rest is synthesised.
+Babble is mixed from the training speech, and the rest is synthesised. `scenes` adds recorded noise.
 """
 
+import io
 from collections.abc import Sequence
 
+import av
 import numpy as np
 from scipy import fft
 from scipy.signal import oaconvolve
 
 from livevc.constants import ANALYSIS_RATE
+from livevc.dsp.resample import resample
 
 RATE = ANALYSIS_RATE
 FILTER_TAPS = 512
+OPUS_RATE = 48_000
 
 
 def _wander(random: np.random.Generator, length: int, knots: int) -> np.ndarray:
@@ -59,6 +63,42 @@ def microphone(random: np.random.Generator, samples: np.ndarray) -> np.ndarray:
         ceiling = np.abs(samples).max() * random.uniform(0.15, 0.6)
         samples = np.clip(samples, -ceiling, ceiling)
     return samples
+
+
+def effort(random: np.random.Generator, samples: np.ndarray) -> np.ndarray:
+    """Pressed, with a weak fundamental and strong upper formants, or breathy, the reverse."""
+    hertz = np.linspace(0, RATE / 2, FILTER_TAPS // 2 + 1)
+    shape = np.interp(hertz, [0, 250, 700, 1500, 3500, 8000], [-1, -0.9, 0, 0.35, 0.5, 0.1])
+    shaped = _through(samples, _minimum_phase(shape * random.uniform(-5, 14)))
+    return _unit(shaped) * samples.std()
+
+
+def telephone(samples: np.ndarray, lowest: float = 300, highest: float = 3400) -> np.ndarray:
+    hertz = np.linspace(1, RATE / 2, FILTER_TAPS // 2 + 1)
+    loss = 10 * np.log10(1 + (lowest / hertz) ** 8 + (hertz / highest) ** 50)
+    return _through(samples, _minimum_phase(-np.minimum(loss, 75)))
+
+
+def opus(samples: np.ndarray, bit_rate: int) -> np.ndarray:
+    """Coded and decoded, and still lined up."""
+    peak, file = 2 * np.abs(samples).max() + 1e-9, io.BytesIO()
+    with av.open(file, "w", "ogg") as container:
+        options = {"application": "voip", "compression_level": "3"}
+        stream = container.add_stream("libopus", RATE, options, layout="mono", bit_rate=bit_rate)
+        assert isinstance(stream, av.AudioStream)
+        frame = av.AudioFrame.from_ndarray((samples / peak).astype(np.float32)[None], "flt", "mono")
+        frame.sample_rate = RATE
+        container.mux(stream.encode(frame) + stream.encode(None))
+    with av.open(io.BytesIO(file.getvalue()), "r") as container:
+        decoded = np.hstack([each.to_ndarray()[0] for each in container.decode(audio=0)])
+    return np.resize(resample(decoded, OPUS_RATE, RATE), len(samples)) * peak
+
+
+def through_a_call(random: np.random.Generator, samples: np.ndarray) -> np.ndarray:
+    """Sometimes in the telephone band, or through a codec at a low rate."""
+    if random.random() < 0.1:
+        samples = telephone(samples, random.uniform(60, 400), random.uniform(3200, 4000))
+    return opus(samples, int(random.integers(8_000, 16_000))) if random.random() < 0.04 else samples
 
 
 def room(random: np.random.Generator, direct_decibels: float) -> np.ndarray:
@@ -129,11 +169,15 @@ def background(
 
 
 def degrade(
-    random: np.random.Generator, speech: np.ndarray, noise: np.ndarray, severity: float
+    random: np.random.Generator,
+    speech: np.ndarray,
+    noise: np.ndarray,
+    severity: float,
+    least_snr: float = 5,
 ) -> np.ndarray:
     """Speech in a random room, still lined up with the original. `severity` runs from 0 to 1."""
     if random.random() < severity:
         speech = _through(speech, room(random, random.uniform(-4, 14)))
     noisy = random.random() < severity * 1.2
-    decibels = random.uniform(5, 25) if noisy else random.uniform(25, 70)
+    decibels = random.uniform(least_snr, 25) if noisy else random.uniform(25, 70)
     return microphone(random, speech + noise * speech.std() * 10 ** (-decibels / 20))

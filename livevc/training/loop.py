@@ -7,19 +7,20 @@ every training loss since the last, and the same losses on the validation set.
 import json
 import logging
 import time
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeAlias
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
 from livevc.progress import Progress, track
 from livevc.storage import atomic_write
 
+Batch: TypeAlias = Mapping[str, np.ndarray]
 # For one batch: each learner's losses, by name and already weighted. It descends on their sum.
 Losses: TypeAlias = Mapping[str, Mapping[str, Tensor]]
 logger = logging.getLogger(__name__)
@@ -27,14 +28,18 @@ logger = logging.getLogger(__name__)
 
 def on_best_device() -> AbstractContextManager[object]:
     """Inside, tensors are made on the GPU if there is one. Otherwise torch uses every core."""
-    return torch.device("cuda") if torch.cuda.is_available() else nullcontext()
+    if not torch.cuda.is_available():
+        return nullcontext()
+    torch.set_float32_matmul_precision("high")
+    return torch.device("cuda")
 
 
 def fast_precision() -> torch.autocast:
     """bfloat16 where the processor has instructions for it, which doubles the speed."""
     if torch.cuda.is_available():
-        return torch.autocast("cuda", torch.bfloat16, enabled=torch.cuda.is_bf16_supported())
-    return torch.autocast("cpu", torch.bfloat16, enabled=torch.cpu._is_avx512_bf16_supported())
+        is_quick = torch.cuda.is_bf16_supported()
+        return torch.autocast("cuda", torch.bfloat16, is_quick, cache_enabled=False)
+    return torch.autocast("cpu", torch.bfloat16, torch.cpu._is_avx512_bf16_supported())
 
 
 @dataclass(frozen=True)
@@ -48,42 +53,96 @@ class Learner:
 
 @dataclass(frozen=True)
 class Task:
+    """On a GPU, `losses` is recorded once for each set of a batch's names, and then replayed.
+
+    So it must do the same work each time, on tensors alone, and read no value back.
+    """
+
     learners: Mapping[str, Learner]
     steps: int
     rate: Callable[[int], float]  # the learning rate at a step
-    losses: Callable[[int], Iterable[Losses]]  # of a step's batches; they depend on the step alone
-    validation: Callable[[], Iterable[Losses]]
+    batches: Callable[[int], Iterable[Batch]]  # of a step; they depend on the step alone
+    validation: Callable[[], Iterable[Batch]]
+    losses: Callable[[Mapping[str, Tensor]], Losses]
     steps_between_checkpoints: int
     seed: int
 
 
-def _descend(learners: Mapping[str, Learner], losses: Losses) -> None:
+def _tensors(batch: Batch) -> dict[str, Tensor]:
+    return {name: torch.tensor(values) for name, values in batch.items()}
+
+
+def _set_gradients(task: Task, batch: Mapping[str, Tensor]) -> Losses:
+    losses = task.losses(batch)
     # The losses may share a graph, so no weight changes until every gradient is known.
     for index, (name, named) in enumerate(losses.items(), 1):
-        network = learners[name].network
-        network.zero_grad()
-        weights = [each for each in network.parameters() if each.requires_grad]
+        learner = task.learners[name]
+        learner.network.zero_grad()
+        weights = [each for each in learner.network.parameters() if each.requires_grad]
         torch.stack(list(named.values())).sum().backward(
             inputs=weights, retain_graph=index < len(losses)
         )
-        nn.utils.clip_grad_norm_(weights, learners[name].largest_gradient, error_if_nonfinite=True)
-    for name in losses:
-        for optimiser in learners[name].optimisers:
-            optimiser.step()
+        nn.utils.clip_grad_norm_(weights, learner.largest_gradient)
+    return {
+        learner: {name: loss.detach() for name, loss in named.items()}
+        for learner, named in losses.items()
+    }
+
+
+class _Replay:
+    """`_set_gradients` as a CUDA graph. Launched singly, its kernels would leave a GPU idle."""
+
+    def __init__(self, task: Task, batch: Batch) -> None:
+        self.batch = _tensors(batch)
+        self._graph = torch.cuda.CUDAGraph()
+        stream = torch.cuda.Stream()
+        stream.wait_stream(torch.cuda.current_stream())
+        with torch.cuda.stream(stream):
+            _set_gradients(task, self.batch)  # the libraries plan and allocate on a first call
+        torch.cuda.synchronize()
+        with torch.cuda.graph(self._graph, stream=stream):
+            self._losses = _set_gradients(task, self.batch)
+
+    def __call__(self, batch: Batch) -> Losses:
+        for name, values in batch.items():
+            self.batch[name].copy_(torch.from_numpy(values).pin_memory(), non_blocking=True)
+        self._graph.replay()
+        return self._losses
+
+
+class _Descent:
+    def __init__(self, task: Task) -> None:
+        self._task = task
+        self._replay: _Replay | None = None
+
+    def __call__(self, batch: Batch) -> Losses:
+        if torch.get_default_device().type == "cuda":
+            if not self._replay or self._replay.batch.keys() != batch.keys():
+                self._replay = _Replay(self._task, batch)
+            losses = self._replay(batch)
+        else:
+            losses = _set_gradients(self._task, _tensors(batch))
+        for name in losses:
+            for optimiser in self._task.learners[name].optimisers:
+                optimiser.step()
+        return losses
 
 
 class _Means:
     def __init__(self) -> None:
-        self._values: dict[str, list[Tensor]] = defaultdict(list)
+        self._totals: dict[tuple[str, ...], tuple[Tensor, int]] = {}
 
     def add(self, losses: Losses) -> None:
-        for named in losses.values():
-            for name, loss in named.items():
-                self._values[name].append(loss.detach())
+        flat = {name: loss for named in losses.values() for name, loss in named.items()}
+        total, count = self._totals.get(tuple(flat), (0, 0))
+        self._totals[tuple(flat)] = total + torch.stack(list(flat.values())), count + 1
 
     def result(self) -> dict[str, float]:
+        """Of a loss that was in batches of several kinds, the mean in the last kind."""
         return {
-            name: round(float(torch.stack(each).mean()), 5) for name, each in self._values.items()
+            name: round(total / count, 5)
+            for names, (totals, count) in self._totals.items()
+            for name, total in zip(names, totals.tolist(), strict=True)
         }
 
 
@@ -93,8 +152,8 @@ def _validate(task: Task) -> dict[str, float]:
         learner.network.eval()
     torch.manual_seed(task.seed)
     with torch.no_grad():
-        for losses in task.validation():
-            means.add(losses)
+        for batch in task.validation():
+            means.add(task.losses(_tensors(batch)))
     return means.result()
 
 
@@ -116,6 +175,7 @@ def _resume(task: Task, checkpoint: Path) -> int:
 
 def train(task: Task, checkpoint: Path, progress: Progress) -> None:
     """Go on from the checkpoint, if there is one, to the last step."""
+    descend = _Descent(task)
     means, started = _Means(), time.monotonic()
     steps = range(_resume(task, checkpoint), task.steps)
     for step in track(progress, f"Training the {checkpoint.stem}", steps):
@@ -124,12 +184,13 @@ def train(task: Task, checkpoint: Path, progress: Progress) -> None:
             learner.network.train()
             for optimiser in learner.optimisers:
                 optimiser.param_groups[0]["lr"] = task.rate(step)
-        for losses in task.losses(step):
-            _descend(task.learners, losses)
-            means.add(losses)
+        for batch in task.batches(step):
+            means.add(descend(batch))
         done = step + 1
         if done % task.steps_between_checkpoints and done < task.steps:
             continue
+        if not np.isfinite(list(means.result().values())).all():
+            raise FloatingPointError(f"a loss was not finite before step {done}")
         seconds = round(time.monotonic() - started, 1)
         line = json.dumps(
             {

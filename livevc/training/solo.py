@@ -18,13 +18,16 @@ from livevc.constants import (
     LAGS,
     MAPPED,
     ORDER,
+    RELATIVE_ENERGY,
     SPEECH,
     VOICING,
 )
+from livevc.dsp.analyser import NEPERS_PER_UNIT
 from livevc.dsp.resample import resample
 from livevc.encoders.learned import FIRST_SOUND_ROW, LearnedEncoder
 from livevc.native.network import Layer
 from livevc.progress import Progress, in_parallel, quiet, track
+from livevc.speaker.input_model import after_hearing, describe
 from livevc.storage import shipped_folder
 from livevc.training.high_band import band_levels, fit_high_band
 from livevc.training.screening import LEAST_SECONDS, Recording, screen, sources_of
@@ -87,6 +90,9 @@ def _examples(
     sounds = analysis.levelled()
     for speed in SPEEDS:
         observations = observe_speaker([resample(samples, ANALYSIS_RATE * speed, ANALYSIS_RATE)])[0]
+        if model := base.encoder.speaker_model:
+            loud = observations[observations[:, RELATIVE_ENERGY] > LOUD / NEPERS_PER_UNIT]
+            describe(after_hearing(model.unadapted, base.encoder.at_steps(loud)), observations)
         encoded = base.encoder.encode(observations, lag)
         moments = base.encoder.moments(len(observations), lag) * speed
         wanted = sounds[np.clip(np.round(moments).astype(int), 0, len(sounds) - 1)]
@@ -125,7 +131,7 @@ def _corrected(encoder: LearnedEncoder, correction: np.ndarray) -> LearnedEncode
     weights, biases = head.matrix, head.biases.copy()
     weights[FIRST_SOUND_ROW : FIRST_SOUND_ROW + FITTED] += correction[:-1].T
     biases[FIRST_SOUND_ROW : FIRST_SOUND_ROW + FITTED] += correction[-1]
-    return LearnedEncoder((*trunk, Layer.quantised(weights, biases)))
+    return replace(encoder, layers=(*trunk, Layer.quantised(weights, biases)))
 
 
 def _fit_encoder(
@@ -191,7 +197,8 @@ def train_from_speech(
     analyses = in_parallel(
         partial(analyse, floor=pitch_floor(samples)), pieces, jobs, progress, "Analysing the voice"
     )
-    shipped = (each for each in map(load_voice, shipped_voices().values()) if not each.about.base)
+    voices = map(load_voice, shipped_voices().values())
+    shipped = (each for each in voices if each.encoder.hidden_units and not each.about.base)
     voice = _fit_encoder(pieces, analyses, seconds, bases or list(shipped), progress)
     if not bases:
         vocoder = LearnedVocoder.from_tensors(read_network(shipped_folder("models") / VOCODER))

@@ -43,6 +43,19 @@ def loud_frames(samples: np.ndarray) -> np.ndarray:
     return power > power.mean() / 100
 
 
+def trimmed(samples: np.ndarray) -> np.ndarray:
+    """With at most a fifth of a second of silence at either end."""
+    power = frame_power(samples)
+    first, last = HOP * np.flatnonzero(power >= power.mean() / 10)[[0, -1]]
+    return samples[max(0, first - ANALYSIS_RATE // 5) : last + ANALYSIS_RATE // 5]
+
+
+def signal_to_noise(samples: np.ndarray) -> float:
+    """dB from the quietest twentieth of the frames to the mean power."""
+    power = frame_power(samples)
+    return float(10 * np.log10(power.mean() / (np.percentile(power, 5) + 1e-20)))
+
+
 def read_sentence(path: Path) -> np.ndarray:
     samples = read_speech(path)
     if len(samples) > LONGEST_SENTENCE_SECONDS * ANALYSIS_RATE:

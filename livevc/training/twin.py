@@ -32,7 +32,7 @@ class Twin(nn.Module):
             if isinstance(layer, nn.Linear):
                 hidden = torch.relu(layer(hidden))
                 continue
-            before = tuple(states[len(after)].to(hidden.dtype)) if states else None
+            before = tuple(states[len(after)].unbind()) if states else None
             recurrent, state = layer(hidden, before)
             after.append(torch.stack(state).detach())
             hidden = hidden + recurrent

@@ -26,7 +26,9 @@ from livevc.dsp.cepstrum import mel_cepstra
 from livevc.errors import missing_extra
 
 QUIETEST = -10.0  # log power relative to speech
-LOWEST_PITCH = 55.0
+LOWEST_PITCH, HIGHEST_PITCH = 55.0, 600.0
+# For hours of speech, some of it shouted. At a quarter of the rate, DIO is nine times as quick.
+QUICK_HIGHEST_PITCH, QUICK_SPEED = 750.0, 4
 FLOOR_SHARE, FLOOR_SECONDS = 0.55, 30  # of the mean pitch that the live tracker finds in that time
 
 
@@ -81,13 +83,16 @@ def pitch_floor(samples: np.ndarray) -> float:
     return max(LOWEST_PITCH, FLOOR_SHARE * float(np.exp(analyser["speaker"]["log_pitch"])))
 
 
-def track_pitch(samples: np.ndarray, floor: float) -> np.ndarray:
+def track_pitch(samples: np.ndarray, floor: float, quick: bool = False) -> np.ndarray:
     """Hz for each frame, and 0 where unvoiced."""
     world, signal = pyworld(), _signal(samples)
     if floor > LOWEST_PITCH:
         high_pass = butter(4, floor, "high", fs=ANALYSIS_RATE, output="sos")
         signal = np.ascontiguousarray(sosfiltfilt(high_pass, signal, padlen=0))
-    pitch, times = world.dio(signal, ANALYSIS_RATE, floor, 600.0, frame_period=1000 / FRAME_RATE)
+    highest, speed = (QUICK_HIGHEST_PITCH, QUICK_SPEED) if quick else (HIGHEST_PITCH, 1)
+    pitch, times = world.dio(
+        signal, ANALYSIS_RATE, floor, highest, frame_period=1000 / FRAME_RATE, speed=speed
+    )
     return world.stonemask(signal, pitch, times, ANALYSIS_RATE)
 
 

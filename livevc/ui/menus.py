@@ -105,6 +105,7 @@ class Menus(QMenuBar):
         manage.addActions(self._menu.actions())
         self._menu.addSeparator()
         self._mirror("&Freeze the adaptation", adaptation.freeze, "Ctrl+F")
+        self._mirror("&Only me", adaptation.only_me)
         self._mirror("&Reset the adaptation", adaptation.reset)
         self._add(
             "&Undo reset", adaptation.undo.click, "Ctrl+Z", lambda: not adaptation.undo.isHidden()

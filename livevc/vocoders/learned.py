@@ -103,7 +103,7 @@ def set_inputs(frame: Structure, inputs: np.ndarray) -> None:
     cues[6] = 4 * np.log(min(max(frame.pitch, PITCHES[0]), PITCHES[2]) / PITCHES[1])
     cues[7] = frame.gate
     for setting in range(len(SETTINGS)):
-        cues[CUES - len(SETTINGS) + setting] = SETTINGS[setting] == frame.lag
+        cues[CUES - len(SETTINGS) + setting] = SETTINGS[setting] == min(frame.lag, SETTINGS[-1])
     for index in range(ORDER):
         inputs[FIRST_DEVIATION + index] = EMPHASIS[index] * frame.deviation[index]
         inputs[FIRST_MEAN + index] = EMPHASIS[index] * frame.mean_cepstrum[index]
@@ -172,9 +172,12 @@ def _synthesise(weights_at: int, state_at: int, ports_at: int) -> int:
     for index in range(synthesiser.bins):
         _, _, noise[0, index], noise[1, index] = sources_at(synthesiser, index)
     _filter_source(state, ports, outputs[1 + PULSE_ORDER :], noise)
-    if has_pulse:
+    if has_pulse or frame.whisper:
+        of_pulses, of_noise = np.sqrt(np.float32(1) - frame.whisper), np.sqrt(frame.whisper)
         for index in range(synthesiser.bins):
-            pulses[0, index], pulses[1, index], _, _ = sources_at(synthesiser, index)
+            real, imaginary, noise_real, noise_imaginary = sources_at(synthesiser, index)
+            pulses[0, index] = of_pulses * real + of_noise * noise_real
+            pulses[1, index] = of_pulses * imaginary + of_noise * noise_imaginary
         _filter_source(state, ports, outputs[: 1 + PULSE_ORDER], pulses)
         for part in range(2):
             for index in range(synthesiser.bins):

@@ -14,6 +14,7 @@ ACOUSTIC = structure(
     energy=np.float32,  # log power
     aperiodicity=np.float32,  # log power at 3 kHz, as a share of the whole
     voicing=np.float32,  # from 0 to 1
+    whisper=np.float32,  # likewise: how far noise stands in for the pulses
     pitch=np.float64,  # Hz, also where there is no voice
     samples=np.int64,  # at the output's rate
     is_audible=np.bool_,

@@ -8,6 +8,7 @@ from livevc.storage import check_name, check_writable, data_folder, shipped_fold
 from livevc.voice.voice import SUFFIX, Voice, read_voice
 
 DEFAULT_VOICE = "cedar"
+PAPERS_VOICE = "classic"
 
 
 def _voices_in(folder: Path) -> dict[str, Path]:
@@ -16,7 +17,9 @@ def _voices_in(folder: Path) -> dict[str, Path]:
 
 def shipped_voices() -> dict[str, Path]:
     found = _voices_in(shipped_folder("models"))
-    return dict(sorted(found.items(), key=lambda item: item[0] != DEFAULT_VOICE))
+    return dict(
+        sorted(found.items(), key=lambda item: (item[0] != DEFAULT_VOICE, item[0] == PAPERS_VOICE))
+    )
 
 
 def installed_voices() -> dict[str, Path]:
@@ -24,8 +27,9 @@ def installed_voices() -> dict[str, Path]:
 
 
 def voice_files() -> dict[str, Path]:
-    """Every voice by name, the default first."""
-    return shipped_voices() | installed_voices()
+    """Every voice by name, the default first and the papers' last."""
+    found = shipped_voices() | installed_voices()
+    return dict(sorted(found.items(), key=lambda item: item[0] == PAPERS_VOICE))
 
 
 def find_voice(voice: str | Path) -> Path:

@@ -7,17 +7,24 @@ from pathlib import Path
 import numpy as np
 
 from livevc.adaptation.statistics import Statistics
-from livevc.constants import BANDS, FEATURES, MOST_MIXTURES
+from livevc.constants import BANDS, FEATURES, MOST_MIXTURES, SPEAKER_CEPSTRA, SPEAKER_MIXTURES
 from livevc.storage import check_name, data_folder
 from livevc.tensors import prefixed, require_range, require_shape, require_type, under
 from livevc.voice.container import LARGEST_VALUE, read_container, write_container
 from livevc.voice.limits import LARGEST_NUMBER, LOG_PITCHES
 from livevc.voice.voice import CUES, Voice
 
-VERSION = 1
+VERSION = 2
 SUFFIX = ".profile"
 LARGEST_LOG = 100  # the speaker's estimates are logarithms, but for the counts of frames
 MOST_FRAMES = 1e10  # more than a year of speech
+
+
+def _check_statistics(statistics: Statistics) -> None:
+    require_range("a count", statistics.counts, 0, MOST_FRAMES)
+    means = statistics.sums / (statistics.counts[:, None, None] + 1e-6)
+    require_range("a mean", means[..., 0], -LARGEST_NUMBER, LARGEST_NUMBER)
+    require_range("a mean square", means, -(LARGEST_NUMBER**2), LARGEST_NUMBER**2)
 
 
 @dataclass(frozen=True)
@@ -27,8 +34,8 @@ class Adaptation:
     heard: Statistics  # without supervision; slowly forgotten
     cues: np.ndarray  # (2, CUES): recent means under the adapted and the unadapted model
     seconds: float  # of speech heard
-    movement: np.ndarray  # (2,): how far updates move the means lately, and at their largest
     paired: Statistics | None = None  # with supervision; never forgotten
+    movement: np.ndarray | None = None  # version 1 measured progress by it; it is only kept
 
     def __post_init__(self) -> None:
         mixtures, _, width = self.heard.sums.shape
@@ -38,8 +45,7 @@ class Adaptation:
                 "the pairs' statistics", self.paired.sums, mixtures, 1 + 2 * FEATURES, width
             )
         require_shape("the cues", self.cues, 2, len(CUES))
-        require_shape("the movement", self.movement, 2)
-        if min(*(each.counts.min() for each in self.statistics), self.seconds, *self.movement) < 0:
+        if min(*(each.counts.min() for each in self.statistics), self.seconds) < 0:
             raise ValueError("a count is negative")
 
     @property
@@ -52,12 +58,24 @@ class Adaptation:
         if mixtures > MOST_MIXTURES or width not in (1, 1 + FEATURES):
             raise ValueError("its statistics fit no voice")
         for each in self.statistics:
-            require_range("a count", each.counts, 0, MOST_FRAMES)
-            means = each.sums / (each.counts[:, None, None] + 1e-6)
-            require_range("a mean", means[..., 0], -LARGEST_NUMBER, LARGEST_NUMBER)
-            require_range("a mean square", means, -(LARGEST_NUMBER**2), LARGEST_NUMBER**2)
-        rest = np.hstack([self.cues.ravel(), self.movement, self.seconds])
+            _check_statistics(each)
+        rest = np.hstack([self.cues.ravel(), self.seconds])
         require_range("a cue", rest, -LARGEST_VALUE, LARGEST_VALUE)
+
+
+@dataclass(frozen=True)
+class Likeness:
+    """What one speaker model has learned of the speaker."""
+
+    heard: Statistics  # slowly forgotten
+    ratios: np.ndarray  # (2,): its recent log likelihood ratios, before and after an update
+
+    def __post_init__(self) -> None:
+        shape = SPEAKER_MIXTURES, 1 + SPEAKER_CEPSTRA, 1
+        require_shape("the speaker model's statistics", self.heard.sums, *shape)
+        require_shape("the speaker model's ratios", self.ratios, 2)
+        _check_statistics(self.heard)
+        require_range("a likelihood ratio", self.ratios, -LARGEST_VALUE, LARGEST_VALUE)
 
 
 @dataclass(frozen=True)
@@ -68,6 +86,8 @@ class Profile:
     speaker: dict[str, np.ndarray] = field(default_factory=dict)
     # By the voice's fingerprint.
     adaptations: dict[str, Adaptation] = field(default_factory=dict)
+    # By the speaker model's fingerprint, so voices that share an encoder share them.
+    likenesses: dict[str, Likeness] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         for name, value in self.speaker.items():
@@ -88,12 +108,12 @@ class Profile:
             with suppress(ValueError):
                 adaptation.check_limits()
                 kept[fingerprint] = adaptation
-        for fingerprint, adaptation in kept.items():
-            values = {name: each for name, each in vars(adaptation).items() if each is not None}
+        for fingerprint, part in [*kept.items(), *self.likenesses.items()]:
+            values = {name: each for name, each in vars(part).items() if each is not None}
             tensors |= prefixed(
                 fingerprint, {name: getattr(each, "sums", each) for name, each in values.items()}
             )
-        header = {"fingerprints": list(kept)}
+        header = {"fingerprints": list(kept), "speaker models": list(self.likenesses)}
         write_container(find_profile(profile), "profile", VERSION, header, tensors)
 
 
@@ -113,8 +133,13 @@ def find_profile(profile: Path | str) -> Path:
 def _adaptation(values: dict[str, np.ndarray]) -> Adaptation:
     paired = Statistics(values["paired"]) if "paired" in values else None
     require_shape("the seconds", values["seconds"])
-    seconds, movement = float(values["seconds"]), values["movement"]
-    adaptation = Adaptation(Statistics(values["heard"]), values["cues"], seconds, movement, paired)
+    adaptation = Adaptation(
+        Statistics(values["heard"]),
+        values["cues"],
+        float(values["seconds"]),
+        paired,
+        values.get("movement"),
+    )
     adaptation.check_limits()
     return adaptation
 
@@ -136,4 +161,8 @@ def load_profile(profile: Profile | Path | str | None) -> Profile:
         # Once each, or a long list of one name would take minutes.
         names = dict.fromkeys(header["fingerprints"])
         adaptations = {str(name): _adaptation(under(name, tensors)) for name in names}
-        return Profile(_speaker(under("speaker", tensors)), adaptations)
+        likenesses = {
+            str(name): Likeness(Statistics(tensors[f"{name}.heard"]), tensors[f"{name}.ratios"])
+            for name in dict.fromkeys(header.get("speaker models", ()))
+        }
+        return Profile(_speaker(under("speaker", tensors)), adaptations, likenesses)

@@ -64,7 +64,11 @@ class ProfileFile:
             if each.seconds != self._saved.get(voice)
             and each.seconds > _learned(ours).get(voice, 0.0)
         }
-        return replace(ours, adaptations=ours.adaptations | theirs)
+        return replace(
+            ours,
+            adaptations=ours.adaptations | theirs,
+            likenesses=stored.likenesses | ours.likenesses,
+        )
 
 
 def load_or_recover(path: Path) -> tuple[Profile, str | None]:

@@ -10,6 +10,7 @@ KINDS = {
     "encoder": {
         "linear": "livevc.encoders.linear.LinearEncoder",
         "learned": "livevc.encoders.learned.LearnedEncoder",
+        "adaptive": "livevc.encoders.adaptive.AdaptiveEncoder",
     },
     "vocoder": {
         "plain": "livevc.vocoders.plain.PlainVocoder",

@@ -1,7 +1,7 @@
 """A voice: everything needed to sound like one person, and its file."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass, field, fields
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -66,13 +66,17 @@ class Calibration:
 
     weights: np.ndarray  # a constant, then one for each cue
     error: np.ndarray  # its mean error in dB, on speakers left out of the fit
+    # For two more cues, of the long-term spectrum's error, which only adaptation takes away.
+    spectrum_weights: np.ndarray = field(default_factory=lambda: np.zeros(2))
 
     def __post_init__(self) -> None:
         require_shape("the calibration", self.weights, 1 + len(CUES))
         require_shape("the calibration's error", self.error)
+        require_shape("the calibration's last weights", self.spectrum_weights, 2)
 
-    def estimate(self, cues: np.ndarray) -> float:
-        return float(self.weights[0] + self.weights[1:-1] @ cues[:-1])
+    def estimate(self, cues: np.ndarray, spectrum_cues: np.ndarray) -> float:
+        of_spectrum = self.spectrum_weights @ spectrum_cues
+        return float(self.weights[0] + self.weights[1:-1] @ cues[:-1] + of_spectrum)
 
 
 def map_sequence(features: np.ndarray, adapted: Adapted, hmm: "Mapper | None") -> np.ndarray:
@@ -121,6 +125,10 @@ class Voice:
     @property
     def name(self) -> str:
         return self.about.name
+
+    @property
+    def adapts(self) -> bool:
+        return self.model.method.name != "none"
 
     @cached_property
     def fingerprint(self) -> str:

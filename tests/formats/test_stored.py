@@ -57,4 +57,7 @@ def test_a_profile_opens_whole_and_still_fits_its_voice(path, tmp_path):
 def test_settings_open_whole(path):
     written = json.loads(path.read_bytes())
     del written["version"]
-    assert written.items() <= asdict(settings.read_settings(path)[0]).items()
+    opened = asdict(settings.read_settings(path)[0])
+    for name, controls in written.pop("controls").items():
+        assert controls.items() <= opened["controls"][name].items()
+    assert written.items() <= opened.items()

@@ -38,8 +38,10 @@ def loudest(samples):
 
 
 @pytest.mark.parametrize(("make", "octaves"), [(whisper, 0.4), (laugh, 1.3), (cough, 0.6)])
-def test_it_is_no_louder_than_speech_and_keeps_near_the_voices_pitch(cedar, demo, make, octaves):
-    converter, frames = livevc.Converter(cedar, RATE), []
+def test_held_level_it_is_no_louder_than_speech_and_near_the_voices_pitch(
+    cedar, demo, make, octaves
+):
+    converter, frames = livevc.Converter(cedar, RATE, dynamics=0), []
     spoken = converter.process(demo)
     converter.finish()
     converter.on_frames = frames.append

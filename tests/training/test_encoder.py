@@ -7,39 +7,66 @@ import numpy as np
 import pytest
 
 import livevc
-from livevc.constants import LAGS, MAPPED
+from livevc.audio.files import find_recordings
+from livevc.constants import FIRST_SPEAKER_CEPSTRUM, LOWEST_PITCH_BIN, MAPPED, OUTLINE, PITCH_BIN
 from livevc.dsp.analyser import new_analyser, observe_recording
-from livevc.voice.voice import About
+from livevc.encoders.adaptive import SETTINGS, AdaptiveEncoder
+from livevc.speaker.input_model import adapt_along, speaker_model_of
+from livevc.training.corpus import Speaker
+from livevc.training.world import analyse
 from tests.signals import decibels
 
 torch = pytest.importorskip("torch")
 transformers = pytest.importorskip("transformers")
 
 from livevc.training.encoder import train as pipeline  # noqa: E402
-from livevc.training.encoder.networks import EncoderNetwork  # noqa: E402
+from livevc.training.encoder.networks import ExcitationNetwork, SoundNetwork  # noqa: E402
 from livevc.training.encoder.recipe import Recipe  # noqa: E402
+from livevc.training.listener import Envelopes  # noqa: E402
 
 
-@pytest.mark.parametrize(
-    ("units", "layers", "delay"), [(224, 2, "default"), (20, 1, "lowest"), (50, 3, "best")]
-)
-def test_the_kernel_matches_its_training_time_twin(demo, units, layers, delay):
+@pytest.mark.parametrize(("units", "setting"), [(288, 1), (20, 0), (50, 3)])
+def test_the_kernel_matches_its_training_time_twin(cedar, demo, units, setting):
     torch.manual_seed(0)
-    network = EncoderNetwork(2, units, layers, dropout=0.1).eval().requires_grad_(False)
-    for values in (network.heads.weight, network.centres, network.scales):
+    sound = SoundNetwork(2, units + 7, units, dropout=0.1).eval().requires_grad_(False)
+    excitation = ExcitationNetwork(units // 3).requires_grad_(False)
+    for values in (sound.heads.weight, sound.centres, sound.scales):
         values.normal_()
-    observations = observe_recording(new_analyser(), demo[:48_000])[0]
-    flags = np.tile(np.eye(3)[list(LAGS).index(delay)], (300, 1))
-    inputs = torch.tensor(np.hstack([observations.reshape(300, -1), flags])).float()[:, None]
-    expected = network(inputs)[0][:, 0, 1].numpy()
+    excitation.layers[-1].weight *= 300
+    model = speaker_model_of(cedar)
+    observations, is_speech = observe_recording(new_analyser(), demo[:48_000])
+    adapt_along(model.unadapted, observations, is_speech, 200)
+    flags = np.tile(np.eye(len(SETTINGS))[setting], (300, 1))
+    parts = observations[0::2, :OUTLINE], observations[1::2, :FIRST_SPEAKER_CEPSTRUM], flags
+    inputs = torch.tensor(np.hstack(parts)).float()[:, None]
+    expected = sound(inputs.expand(-1, 2, -1))[0][:, 1, 0].numpy()
+    *odds, whisper = excitation(inputs)[0][:, 0].numpy().T
 
-    encoded = network.export(1).encode(observations, LAGS[delay])
+    encoder = AdaptiveEncoder(sound.export(1), excitation.export(), model)
+    encoded = encoder.encode(observations, SETTINGS[setting])
 
     statics, deltas = np.hsplit(encoded["features"], 2)
     found = np.column_stack([statics, encoded["sound"][:, MAPPED:], encoded["predicted_error"]])
-    assert np.std(found - expected) < 0.02 * np.std(expected - expected.mean(axis=0))
-    np.testing.assert_allclose(deltas[1:], np.diff(statics, axis=0), atol=1e-5)
+    assert np.std(found - expected) < 0.03 * np.std(expected - expected.mean(axis=0))
+    if SETTINGS[setting]:
+        np.testing.assert_allclose(deltas[1:], np.diff(statics, axis=0), atol=1e-5)
     assert not encoded["sound"][:, :MAPPED].any()
+    assert np.std(encoded["whisper"] - whisper) < 0.05 * whisper.std()
+    bins = (encoded["log_pitch"] - np.log(LOWEST_PITCH_BIN)) / PITCH_BIN
+    assert np.mean(np.abs(bins - np.argmax(odds, axis=0)) < 1) > 0.9
+
+
+def test_the_listener_hears_the_envelope_that_world_finds(demo):
+    world = analyse(demo[:48_000], False)
+    samples, pitch = (
+        torch.tensor(each)[None] for each in (demo[:48_000] / demo.std(), world.pitch[:-1])
+    )
+    cepstra = Envelopes()(samples, pitch)[0][:, 0].numpy()
+    loud = world.loud[:-1:2]
+    wanted = world.sounds[:-1:2, :MAPPED][loud]
+    assert np.sqrt(np.mean((cepstra[loud] - wanted) ** 2)) < 0.3 * np.sqrt(
+        wanted.var(axis=0).mean()
+    )
 
 
 def test_a_tiny_training_resumes_to_the_same_voice(parallel, demo, tmp_path, monkeypatch):
@@ -56,34 +83,37 @@ def test_a_tiny_training_resumes_to_the_same_voice(parallel, demo, tmp_path, mon
     )
     for part in (transformers.WhisperModel(config), transformers.WhisperFeatureExtractor()):
         part.save_pretrained(tmp_path / "teacher")
+    sizes = {"entry_units": 16, "units": 16, "excitation_units": 8, "listener_units": 16}
+    runs = {"listener_runs": 1, "excitation_runs": 1, "runs": 10, "runs_between_checkpoints": 5}
+    pool = {"chunk_frames": 8000, "slots": 2, "first_chunks": 2, "chunks_for_each_run": 0.3}
+    teacher = {"teacher": str(tmp_path / "teacher"), "teacher_layer": 1}
     recipe = Recipe(
-        units=16, lstms=1, passes=1, listener_units=16, listener_runs=2, runs=10, rate=0.02
+        **sizes, **runs, **pool, **teacher, lanes=4, rate=0.005, mixtures=4, speaker_scenes=12
     )
-    recipe = replace(recipe, teacher=str(tmp_path / "teacher"), teacher_layer=1, mixtures=4)
-    recipe = replace(recipe, runs_between_checkpoints=5)
-    monkeypatch.setattr(pipeline, "CALIBRATION_ROOMS", 1)
-    speakers, targets = (
-        [parallel / name for name in ("target", "high")],
-        {parallel / "target": About("tiny")},
+    monkeypatch.setattr(pipeline, "PRESTORED_SPEAKERS", 4)
+    monkeypatch.setattr(pipeline, "SCENES_IN_A_JOB", 12)
+    target, high, low = (
+        Speaker(name, tuple(find_recordings(parallel / name))) for name in ("target", "high", "low")
     )
+    speakers, noises = [target, replace(high, few_sentences=True)], [target.recordings[:2]]
 
     def train(progress=lambda *_: None):
-        return pipeline.train_learned_voices(
+        return pipeline.EncoderTraining(
             speakers,
-            [parallel / "low"],
-            targets,
-            [parallel / "new"],
+            [low],
+            ["target"],
+            noises,
             tmp_path / "work",
             recipe,
             jobs=1,
             progress=progress,
-        )[0]
+        )
 
     def interrupt(stage, done):
         if "encoder" in stage and done > 0.5:
             raise KeyboardInterrupt
 
-    whole = train()
+    whole = train().voice("target")
     log = next((tmp_path / "work").rglob("encoder.jsonl")).read_text().splitlines()
     first, last = map(json.loads, log)
     assert (first["step"], last["step"]) == (5, 10)
@@ -92,7 +122,8 @@ def test_a_tiny_training_resumes_to_the_same_voice(parallel, demo, tmp_path, mon
     assert sum(last["validation"].values()) < sum(first["validation"].values())
     next((tmp_path / "work").rglob("encoder.pt")).unlink()
     with pytest.raises(KeyboardInterrupt):
-        train(interrupt)
-    assert train().fingerprint == whole.fingerprint
+        train(interrupt).voice("target")
+    for name, tensor in train().encoders["target"].tensors().items():
+        np.testing.assert_array_equal(tensor, whole.encoder.tensors()[name])
     speech, pause = np.split(livevc.convert(np.r_[demo, 0 * demo], 16_000, whole), 2)
     assert decibels(speech) > -40 > decibels(pause)

@@ -2,13 +2,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from livevc.speaker.maplr import Adapter
+from livevc.speaker.talker import Talker
 from livevc.ui.panels.mcd_plot import MOST_POINTS, McdPlot
+from livevc.voice.profile import Profile
 
 
 def test_a_long_history_stays_small_and_evenly_spread(qtbot, cedar):
     plot = McdPlot()
-    status = Adapter(cedar).status()
+    status = Talker(cedar, Profile()).status()
     qtbot.addWidget(plot)
     for seconds in range(1, 1001):
         plot.add(replace(status, speech_seconds=seconds, mcd_estimate=6.0, mcd_unadapted=6.2))

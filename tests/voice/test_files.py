@@ -15,7 +15,7 @@ from tests.containers import contents
 
 
 def test_the_shipped_voices_are_small_and_credited():
-    assert list(shipped_voices()) == ["cedar", "hazel", "laurel", "oak", "willow"]
+    assert list(shipped_voices()) == ["cedar", "hazel", "laurel", "oak", "willow", "classic"]
     for name, path in shipped_voices().items():
         about = livevc.load_voice(name).about
         assert path.stat().st_size <= 3_000_000

@@ -38,9 +38,15 @@ def assert_refused(path, header, tensors):
 
 
 def changed(tensors, ending, change):
-    (name,) = (
-        name for name in tensors if name == ending or (ending[0] == "." and name.endswith(ending))
-    )
+    """Of a profile's two sets of statistics, `.heard` is the voice's and `likeness` the other."""
+    ratios = [name for name in tensors if name.endswith(".ratios")]
+    likeness = [name.replace("ratios", "heard") for name in ratios]
+    own = [
+        name
+        for name in tensors
+        if ending[0] == "." and name.endswith(ending) and name not in likeness
+    ]
+    (name,) = likeness if ending == "likeness" else own or [ending]
     return tensors | {name: change(tensors[name])}
 
 
@@ -88,6 +94,9 @@ def test_no_array_goes_unchecked(whole, tmp_path, kind, damage):
         ("hmm", "hmm.header", lambda each: np.full(50_000, ord("["), np.uint8)),
         ("profile", "speaker.log_pitch", lambda each: each * 10),
         ("profile", "speaker.level", lambda each: each * 1e9),
+        ("profile", "likeness", lambda each: -each),
+        ("profile", "likeness", lambda each: each[:-1]),
+        ("profile", ".ratios", lambda each: each[:1]),
         ("profile", ".heard", lambda each: each * 1e10),
         ("profile", ".heard", lambda each: each.repeat(200, axis=0)),
         ("profile", ".heard", lambda each: each[..., :2]),
@@ -112,6 +121,7 @@ def test_an_absurd_array_is_refused(whole, tmp_path, kind, name, change):
         ("maplr", {"method": {"shape": "band", "band": 1.5}}),
         ("profile", {"fingerprints": [[]]}),
         ("profile", {"fingerprints": ["other"]}),
+        ("profile", {"speaker models": ["other"]}),
     ],
 )
 def test_an_absurd_header_is_refused(whole, tmp_path, kind, change):

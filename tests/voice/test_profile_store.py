@@ -19,7 +19,7 @@ def having(**seconds):
     """A profile that has heard so much speech with each voice."""
     heard = Statistics(np.zeros((1, 1 + FEATURES, 1)))
     cues = np.zeros((2, len(CUES)))
-    return Profile({}, {v: Adaptation(heard, cues, s, np.zeros(2)) for v, s in seconds.items()})
+    return Profile({}, {v: Adaptation(heard, cues, s) for v, s in seconds.items()})
 
 
 def stored(name):

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from livevc.adaptation import Method, fit_adaptable, fit_joint_gmm
-from livevc.constants import ENERGY, FEATURES, LAGS, MAPPED
+from livevc.constants import ENERGY, FEATURES, LAGS, MAPPED, SPEAKER_CEPSTRA
 from livevc.encoders.learned import LearnedEncoder
 from livevc.mapping.mlpg import with_deltas
 from livevc.mapping.trajectory import LOOSE
 from livevc.progress import Progress
 from livevc.training.calibration import UNCALIBRATED
 from livevc.training.sequences import Reading, train_on_trajectories
-from livevc.training.timbre import mapped_cepstra, measure_timbre
+from livevc.training.timbre import USUAL_HIGH_BAND, mapped_cepstra, measure_timbre
 from livevc.training.world import Analysis
 from livevc.vocoders.plain import PlainVocoder
 from livevc.voice.voice import About, Voice
@@ -31,17 +31,18 @@ def assemble(
     pieces: Sequence[np.ndarray],
     labels: np.ndarray,
     target: Analysis,
-    high_band: np.ndarray,
     mixtures: int,
     seed: int,
     progress: Progress,
 ) -> Voice:
-    """Each of the augmented `pieces` is a prestored speaker. `labels` is (frames, SOUND)."""
+    """Each of the augmented `pieces` is a prestored speaker. `labels` is for them, end to end."""
     lag = LAGS["default"]
-    runs = [encoder.encode(piece["observation"], lag) for piece in pieces]
+    padding = [(0, 0), (0, SPEAKER_CEPSTRA)]
+    runs = [encoder.encode(np.pad(piece["observation"], padding), lag) for piece in pieces]
+    own_labels = np.split(labels, np.cumsum([len(piece) for piece in pieces])[:-1])
     speakers, readings = [], []
-    for piece, outputs in zip(pieces, runs, strict=True):
-        wanted = labels[encoder.at_steps(np.roll(piece["moment"], lag))].astype(np.float32)
+    for own, outputs in zip(own_labels, runs, strict=True):
+        wanted = encoder.at_steps(np.roll(own, lag, axis=0)).astype(np.float32)
         features = outputs["features"]
         targets = features + LABEL_SHARE * (with_deltas(wanted[:, :MAPPED]) - features)
         audible = wanted[:, ENERGY] > AUDIBLE
@@ -60,4 +61,4 @@ def assemble(
         for outputs in runs
     ]
     timbre = measure_timbre([target], np.vstack(mapped))
-    return Voice(about, encoder, model, timbre, PlainVocoder(high_band), UNCALIBRATED)
+    return Voice(about, encoder, model, timbre, PlainVocoder(USUAL_HIGH_BAND), UNCALIBRATED)

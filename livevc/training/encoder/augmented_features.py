@@ -1,80 +1,130 @@
-"""Passes over the speech, degraded at random and observed by the live analysis."""
+"""Scenes as the live analysis and the speaker model observe them, with the truth of each frame."""
 
 from collections.abc import Iterator, Sequence
+from itertools import islice
 
 import numpy as np
+from scipy.ndimage import maximum_filter1d
 
-from livevc.constants import ANALYSIS_RATE, HOP, LOOK_AHEAD, OBSERVATION
+from livevc.constants import (
+    FIRST_SPEAKER_CEPSTRUM,
+    FRAME_RATE,
+    HOP,
+    LOOK_AHEAD,
+    LOWEST_PITCH_BIN,
+    PITCH_BIN,
+)
 from livevc.dsp.analyser import new_analyser, observe_recording
-from livevc.dsp.resample import resample
-from livevc.training.augmentation import background, degrade, microphone
+from livevc.encoders.learned import STEP
+from livevc.encoders.speaker_model import AdaptedSpeaker, SpeakerModel
+from livevc.speaker.input_model import adapt_along
+from livevc.training.revoicing import unbroken
+from livevc.training.scenes import NO_SPEECH, Sources, Speech, recorded, restyled, with_pauses
 
-CLIP = 16 * ANALYSIS_RATE
-# A speaker gives at most this many clips to a pass, so that the many outweigh the few.
-MOST_CLIPS = 16
-SEVERITY = 0.33
-COLD_STARTS = 0.3
-NOISE_ALONE = 0.06
-NO_SPEECH = -1
+SEVERITY = 0.4
+SCENE_FRAMES = (8 * FRAME_RATE, 70 * FRAME_RATE)
+HEARD_BEFORE = 8 * FRAME_RATE * HOP
+# How a scene starts. With another's, the speaker model has been adapted to someone else.
+STARTS = {"cold": 0.4, "known": 0.42, "another's": 0.05, "not adapting": 0.13}
+NOISE_ALONE = 0.05
+# The pitch that is drawn across a gap counts a little, so that the network glides through creak.
+GAP_WEIGHT, GAP_FRAMES = 0.1, 41
+# The truth is of the moment that the lowest delay setting must sound when this observation is the
+# newest of a two-frame step.
+TRUTH_AHEAD = 2 - LOOK_AHEAD / HOP
 
-# `moment` is the frame of the speakers' speech, end to end, that the lowest delay setting must
-# sound when this observation is the newest of a two-frame step.
-AUGMENTED = np.dtype([("observation", np.float16, (OBSERVATION,)), ("moment", np.int32)])
+AUGMENTED = np.dtype(
+    [
+        ("observation", np.float16, (FIRST_SPEAKER_CEPSTRUM,)),
+        ("pitch_bin", np.float16),
+        ("pitch_weight", np.float16),
+        ("whispered", np.float16),  # 1 or 0 where the speech had a voice, and otherwise -1
+        ("moment", np.int32),  # the frame of the corpus, or NO_SPEECH
+        ("frames", np.int32),  # since the scene began
+    ]
+)
 
 
-def _clips(random: np.random.Generator, speakers: Sequence[np.ndarray]) -> list[tuple[int, int]]:
-    """(speaker, first sample) pairs, shuffled."""
-    clips = []
-    for speaker, samples in enumerate(speakers):
-        count = min(MOST_CLIPS, max(1, round(len(samples) / CLIP)))
-        starts = random.integers(max(1, len(samples) - CLIP * 3 // 4), size=count)
-        clips += [(speaker, int(start)) for start in starts]
-    return [clips[index] for index in random.permutation(len(clips))]
+def scenes(random: np.random.Generator, sources: Sources) -> Iterator[tuple[Speech, np.ndarray]]:
+    """Speech, and the samples that were recorded of it, without end."""
+    while True:
+        made_up = [sources.made_up_noise(random) for _ in range(3)]
+        for _ in range(20):
+            speech = sources.draw(random, int(random.integers(*SCENE_FRAMES)))
+            speech = with_pauses(random, restyled(random, speech))
+            noise = sources.noise(random, made_up, len(speech.samples))
+            yield speech, recorded(random, speech, noise, SEVERITY)
+            if random.random() < NOISE_ALONE:
+                moments = np.full(min(len(speech.pitch), SCENE_FRAMES[0]), NO_SPEECH)
+                alone = noise[: len(moments) * HOP] * 10 ** random.uniform(-3.5, -1.5)
+                yield Speech(0 * alone, moments, np.zeros(len(moments))), alone
 
 
-def _observe(samples: np.ndarray, heard_before: np.ndarray, moments: np.ndarray) -> np.ndarray:
+def observed(
+    random: np.random.Generator,
+    samples: np.ndarray,
+    may_be_speech: np.ndarray,
+    speaker: AdaptedSpeaker,
+) -> tuple[np.ndarray, AdaptedSpeaker]:
+    """Observations at some stage of adaptation, and the model after. `speaker` is another's."""
+    start = random.choice(list(STARTS), p=list(STARTS.values()))
     analyser = new_analyser()
-    observe_recording(analyser, heard_before)
-    piece = np.empty(len(samples) // HOP, AUGMENTED)
-    piece["observation"], piece["moment"] = observe_recording(analyser, samples)[0], moments
+    analyser["frozen"] = start == "not adapting"
+    if start == "known" or (start == "not adapting" and random.random() < 0.6):
+        before = samples[-HEARD_BEFORE:]
+        observe_recording(analyser, before, may_be_speech[-len(before) // HOP :])
+    observations, is_speech = observe_recording(analyser, samples, may_be_speech)
+    if start == "not adapting":
+        return observations, speaker
+    if start != "another's":
+        speaker = speaker.model.unadapted
+    if start == "known":
+        speaker = speaker.updated(observations[is_speech, FIRST_SPEAKER_CEPSTRUM:][::STEP])
+    return observations, adapt_along(speaker, observations, is_speech, 2 * FRAME_RATE)
+
+
+def _with_truth(observations: np.ndarray, speech: Speech) -> np.ndarray:
+    piece = np.empty(len(observations), AUGMENTED)
+    frames = piece["frames"] = np.arange(len(piece))
+    rows = np.minimum(frames + round(TRUTH_AHEAD), len(piece) - 1)
+    log_pitch = np.interp(frames + TRUTH_AHEAD, frames, unbroken(speech.pitch))
+    voiced = speech.pitch[rows] > 0
+    weights = np.maximum(voiced, GAP_WEIGHT * maximum_filter1d(voiced, GAP_FRAMES))
+    piece["observation"] = observations[:, :FIRST_SPEAKER_CEPSTRUM]
+    piece["pitch_bin"] = (log_pitch - np.log(LOWEST_PITCH_BIN)) / PITCH_BIN
+    piece["pitch_weight"] = weights * (not speech.is_whispered)
+    piece["whispered"] = np.where(voiced, speech.is_whispered, -1)
+    piece["moment"] = speech.moments[rows]
     return piece
 
 
-def pieces(random: np.random.Generator, speakers: Sequence[np.ndarray]) -> Iterator[np.ndarray]:
-    """Arrays of AUGMENTED, each of one speaker in one room, or of noise alone."""
-    offsets = np.cumsum([0, *map(len, speakers)])
-    noises = [background(random, 2 * CLIP, speakers) for _ in range(min(60, len(speakers)))]
-    for speaker, start in _clips(random, speakers):
-        clip = speakers[speaker][start : start + CLIP]
-        # Playing faster raises the formants and the pitch together, as in a smaller speaker.
-        speed = np.exp(np.clip(random.normal(0, 0.09), -0.2, 0.2))
-        speech = resample(clip, ANALYSIS_RATE * speed, ANALYSIS_RATE)
-        before, after = (random.random(2) < 0.4) * random.integers(2 * ANALYSIS_RATE, size=2)
-        speech = np.pad(speech, (before, after))
-        noise = np.roll(noises[random.integers(len(noises))], random.integers(CLIP))[: len(speech)]
-        samples = degrade(random, speech, noise, SEVERITY)
-        if random.random() < 0.1:
-            # Noise suppressors and editors leave digital silence.
-            samples[:before] = samples[len(samples) - after :] = 0
-        ends = (np.arange(len(samples) // HOP) + 2) * HOP - LOOK_AHEAD
-        times = (ends - before) * speed
-        inside = (times >= 0) & (times < len(clip) - HOP)
-        moments = np.where(inside, np.round((offsets[speaker] + start + times) / HOP), NO_SPEECH)
-        known = (
-            0 if random.random() < COLD_STARTS else random.integers(len(samples) // 3, len(samples))
-        )
-        yield _observe(samples, samples[len(samples) - known :], moments)
-        if random.random() < NOISE_ALONE:
-            alone = microphone(random, noise) * samples.std() * 10 ** random.uniform(-1.5, -0.3)
-            yield _observe(
-                alone, samples[: known * random.integers(2)], np.full(len(moments), NO_SPEECH)
-            )
+def pieces(
+    random: np.random.Generator, sources: Sources, model: SpeakerModel
+) -> Iterator[np.ndarray]:
+    """An array of AUGMENTED for each scene, without end."""
+    speaker = model.unadapted
+    for speech, samples in scenes(random, sources):
+        observations, speaker = observed(random, samples, speech.may_be_speech, speaker)
+        yield _with_truth(observations, speech)
 
 
-def augmented_pass(
-    speakers: Sequence[np.ndarray], seed: Sequence[int], first_frame: int = 0
+def augmented_chunk(
+    sources: Sources, model: SpeakerModel, frames: int, seed: int, number: int
 ) -> np.ndarray:
-    """A (frames,) array of AUGMENTED, from each speaker's samples, which start at `first_frame`."""
-    features = np.concatenate(list(pieces(np.random.default_rng(seed), speakers)))
-    features["moment"][features["moment"] != NO_SPEECH] += first_frame
-    return features
+    """That many frames of AUGMENTED."""
+    chunk, filled = np.empty(frames, AUGMENTED), 0
+    for piece in pieces(np.random.default_rng((seed, number)), sources, model):
+        chunk[filled : filled + len(piece)] = piece[: frames - filled]
+        filled += len(piece)
+        if filled >= frames:
+            break
+    return chunk
+
+
+def speaker_cepstra(sources: Sources, count: int, seed: Sequence[int]) -> list[np.ndarray]:
+    """What the speaker model reads of the speech in each of that many scenes."""
+    found = []
+    for speech, samples in islice(scenes(np.random.default_rng(seed), sources), count):
+        observations, is_speech = observe_recording(new_analyser(), samples, speech.may_be_speech)
+        found.append(observations[is_speech, FIRST_SPEAKER_CEPSTRUM:][::STEP])
+    return found

@@ -1,30 +1,34 @@
-"""The listener's and the encoder's training, as tasks for the training loop."""
+"""The training of the listener and of the encoder's networks, as tasks for the training loop."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from livevc.constants import ENERGY, ORDER, SPEECH
+from livevc.constants import ENERGY, MAPPED, ORDER, SPEECH
 from livevc.dsp.cepstrum import warp
 from livevc.progress import Progress
-from livevc.training.encoder.batches import LANES, RUN, STEPS, run_of_batches
-from livevc.training.encoder.losses import Objective, content_error
-from livevc.training.encoder.networks import EncoderNetwork, Listener
+from livevc.training.corpus import LEVEL
+from livevc.training.encoder.labels import Labels
+from livevc.training.encoder.lanes import RUN, STEPS, Lanes, run_of_batches
+from livevc.training.encoder.losses import SoundLosses, excitation_losses
+from livevc.training.encoder.networks import ExcitationNetwork, SoundNetwork
 from livevc.training.encoder.recipe import Recipe
-from livevc.training.encoder.training_targets import TrainingTargets
-from livevc.training.loop import Learner, Losses, Task, fast_precision, train
+from livevc.training.listener import Envelopes, Listener
+from livevc.training.loop import Batch, Learner, Task, train
+from livevc.training.pool import Pool
 
-WARM_UP_RUNS = 8
+WARM_UP_RUNS = 12
 
 
 def _task(
     network: nn.Module,
-    heads: Tensor | None,
-    losses: Callable[[int], Iterable[Losses]],
-    validation: Callable[[], Iterable[Losses]],
+    heads: Tensor,
+    batches: Callable[[int], Iterable[Batch]],
+    validation: Callable[[], Iterable[Batch]],
+    losses: Callable[[Mapping[str, Tensor]], dict[str, Tensor]],
     runs: int,
     recipe: Recipe,
 ) -> Task:
@@ -38,9 +42,10 @@ def _task(
     return Task(
         {"network": Learner(network, optimisers, largest_gradient=2.0)},
         runs,
-        lambda run: recipe.rate * min((run + 1) / WARM_UP_RUNS, 1, 1.25 * (1 - run / runs)),
-        losses,
+        lambda run: recipe.rate * min((run + 1) / WARM_UP_RUNS, 1, 1.15 * (1 - run / runs)),
+        batches,
         validation,
+        lambda batch: {"network": losses(batch)},
         recipe.runs_between_checkpoints,
         recipe.seed,
     )
@@ -48,7 +53,7 @@ def _task(
 
 def _warp_matrices(alphas: np.ndarray) -> Tensor:
     """Each takes cepstra to those of a longer or shorter vocal tract."""
-    grid, orders = (np.arange(256) + 0.5) * np.pi / 256, np.arange(1, ORDER + 1)
+    grid, orders = (np.arange(256) + 0.5) * np.pi / 256, np.arange(1, MAPPED + 1)
     analysis = np.cos(np.outer(grid, orders)) / 128
     return torch.tensor(
         np.array([np.cos(np.outer(orders, warp(grid, a))) @ analysis for a in alphas])
@@ -56,77 +61,110 @@ def _warp_matrices(alphas: np.ndarray) -> Tensor:
 
 
 def train_listener(
-    targets: TrainingTargets, recipe: Recipe, checkpoint: Path, progress: Progress
+    labels: Labels, validation_start: int, recipe: Recipe, checkpoint: Path, progress: Progress
 ) -> Listener:
+    """The corpus's frames from `validation_start` on are those of the speakers set aside."""
     torch.manual_seed(recipe.seed)
-    listener = Listener(recipe.listener_units)
-    warps = _warp_matrices(np.linspace(-0.07, 0.07, 29))
+    listener, envelopes, lanes = Listener(recipe.listener_units), Envelopes(), recipe.lanes
+    warps = _warp_matrices(np.linspace(-0.06, 0.06, 25))
 
-    def losses(frames: range) -> Iterator[Losses]:
+    def batches(run: int, first: int, end: int) -> Iterator[Batch]:
+        random = np.random.default_rng((recipe.seed, run))
         for _ in range(RUN):
-            times = 2 * torch.arange(STEPS)[:, None] * torch.exp(0.1 * torch.randn(LANES))
-            moments = torch.randint(len(frames), (LANES,)) + times.round().long()
-            moments = frames.start + moments % len(frames)
-            sounds = targets.sounds[moments].float()
-            chosen = warps[torch.randint(len(warps), (LANES,))]
-            sounds[..., :ORDER] = torch.einsum("slo,lop->slp", sounds[..., :ORDER], chosen)
-            cues = listener.cues(sounds, torch.zeros(()))
-            # Noise makes it rely on what is plain to hear, which the encoder cannot fake.
-            noise = torch.randn_like(cues) * 0.4 * torch.rand(LANES, 1)
-            with fast_precision():
-                heard = listener(cues + noise + 0.1 * torch.randn_like(cues[0]))
-            yield {"network": {"content": content_error(heard, targets, moments[::2])}}
+            starts = random.integers(first, end - 2 * STEPS, lanes) // 4 * 4
+            yield {"start": starts, "warp": random.integers(len(warps), size=lanes)}
+
+    def losses(batch: Mapping[str, Tensor]) -> dict[str, Tensor]:
+        frames = batch["start"][:, None] + torch.arange(2 * STEPS)
+        samples = labels.samples[frames].flatten(1).float() / LEVEL
+        cepstra, energy = envelopes(samples, labels.pitch[frames])
+        cepstra = torch.einsum("slo,lop->slp", cepstra, warps[batch["warp"]])
+        cepstra *= 1.03 + 0.06 * torch.randn(lanes, 1)
+        cues = listener.cues(cepstra, energy + 0.4 * torch.randn(lanes))
+        # Noise makes it rely on what is plain to hear, which the encoder cannot fake.
+        noise = torch.randn_like(cues) * 0.4 * torch.rand(lanes, 1)
+        heard = listener(cues + noise + 0.1 * torch.randn_like(cues[0]))
+        return {"content": labels.content_error(heard, frames.T[::4])}
 
     task = _task(
         listener,
-        None,
-        lambda _run: losses(targets.training_frames),
-        lambda: losses(targets.validation_frames),
+        listener.exit.weight,
+        lambda run: batches(run, 0, validation_start),
+        lambda: batches(0, validation_start, len(labels.pitch)),
+        losses,
         recipe.listener_runs,
         recipe,
     )
     train(task, checkpoint, progress)
-    listener.requires_grad_(False)
-    return listener
+    return listener.requires_grad_(False)
 
 
-def train_encoder(
-    targets: TrainingTargets,
-    passes: Sequence[np.ndarray],
-    validation: np.ndarray,
+def _run(recipe: Recipe, index: np.ndarray, run: int) -> Iterator[Batch]:
+    return run_of_batches(np.random.default_rng((recipe.seed, run)), index, recipe.lanes)
+
+
+def train_excitation(
+    pool: Pool, recipe: Recipe, checkpoint: Path, progress: Progress
+) -> ExcitationNetwork:
+    """It is small, so the pool's first chunks are enough."""
+    torch.manual_seed(recipe.seed)
+    network = ExcitationNetwork(recipe.excitation_units)
+    lanes = Lanes(pool, network)
+
+    def losses(batch: Mapping[str, Tensor]) -> dict[str, Tensor]:
+        (outputs, _), truth = lanes.run(batch)
+        return excitation_losses(outputs, truth)
+
+    task = _task(
+        network,
+        network.layers[-1].weight,
+        lambda run: _run(recipe, pool.fill(recipe.first_chunks), run),
+        lambda: _run(recipe, pool.validation, 0),
+        losses,
+        recipe.excitation_runs,
+        recipe,
+    )
+    train(task, checkpoint, progress)
+    return network
+
+
+def train_sound(
+    pool: Pool,
+    labels: Labels,
     listener: Listener,
     recipe: Recipe,
     checkpoint: Path,
     progress: Progress,
-) -> EncoderNetwork:
-    """`passes` and `validation` are arrays of AUGMENTED."""
+) -> SoundNetwork:
     torch.manual_seed(recipe.seed)
-    voices = len(targets.centres)
-    objective = Objective(targets, listener)
-    network = EncoderNetwork(voices, recipe.units, recipe.lstms, recipe.dropout)
-    network.centres[:, :SPEECH] = targets.centres[:, :SPEECH]
+    objective = SoundLosses(labels, listener)
+    network = SoundNetwork(len(labels.centres), recipe.entry_units, recipe.units, recipe.dropout)
+    network.centres[:, :SPEECH] = labels.centres[:, :SPEECH]
     network.scales[:, :ORDER] = objective.spreads
     network.scales[:, [ENERGY, SPEECH]] = 3
+    lanes = Lanes(pool, network)
 
-    def losses(features: Sequence[np.ndarray], run: int) -> Iterator[Losses]:
-        judged = min(1, run / (0.05 * recipe.runs))
-        weights = {
-            "content": recipe.content_weight,
-            "listener": recipe.listener_weight * judged,
-            "covariance": recipe.covariance_weight * judged,
-        }
-        states: list[Tensor] = []
-        for index, batch in enumerate(run_of_batches(features, (recipe.seed, run))):
-            with fast_precision():
-                outputs, content, states = network(batch.inputs, states)
-            named = objective(outputs, content, batch, (run + index) % voices)
-            yield {"network": {name: weights.get(name, 1) * each for name, each in named.items()}}
+    def batches(index: np.ndarray, run: int) -> Iterator[Batch]:
+        judged = np.array(min(1, run / (0.02 * recipe.runs)), np.float32)
+        return ({**batch, "judged": judged} for batch in _run(recipe, index, run))
+
+    def losses(batch: Mapping[str, Tensor]) -> dict[str, Tensor]:
+        (outputs, content), truth = lanes.run(batch)
+        named = objective(outputs, content, truth["moment"])
+        named["content"] *= recipe.content_weight
+        named["listener"] *= recipe.listener_weight * batch["judged"]
+        named["covariance"] *= recipe.covariance_weight * batch["judged"]
+        return named
+
+    def chunks(run: int) -> int:
+        return recipe.first_chunks + int(run * recipe.chunks_for_each_run)
 
     task = _task(
         network,
         network.heads.weight,
-        lambda run: losses(passes, run),
-        lambda: losses([validation], recipe.runs),
+        lambda run: batches(pool.fill(chunks(run)), run),
+        lambda: batches(pool.validation, recipe.runs),
+        losses,
         recipe.runs,
         recipe,
     )

@@ -1,89 +1,151 @@
 """Pseudo-parallel labels: what each target would have sounded like, saying what anyone said.
 
-A frame's label is the mean sound of the target's frames that the teacher finds most like it.
+A frame's label is the mean sound of the target's frames that the teacher finds most like it. Only
+the numbers of those frames are kept, and a batch's labels are made as it is drawn.
 """
+
+from collections.abc import Mapping
+from functools import partial
+from pathlib import Path
 
 import numpy as np
 import torch
-from scipy.ndimage import maximum_filter1d
+from torch import Tensor, nn
 
-from livevc.constants import APERIODICITY, ENERGY, SOUND, SPEECH, VOICING
-from livevc.training.corpus import TEACHER_STRIDE
-from livevc.training.encoder.teacher import FRAME, WINDOW
+from livevc.constants import APERIODICITY, ENERGY, ORDER, SPEECH, VOICING
+from livevc.progress import Progress, track
+from livevc.training.corpus import LEVEL, LOUD_UNDER_MEAN, TEACHER_STRIDE, Corpus, cached
+from livevc.training.listener import HEARD_COMPONENTS
 from livevc.training.loop import fast_precision
-from livevc.training.world import QUIETEST
+from livevc.training.revoicing import LEAST_VOICED
+from livevc.training.world import QUIETEST, Analysis
 
-COMPONENTS = 256
 NEIGHBOURS = 6
-WHITENING = 0.25  # the power of each component's variance that divides it
+SCORES_AT_ONCE = 1 << 27
+FRAMES_AT_ONCE = 1 << 18
 SPEECH_MARGIN = 41  # frames; the gate's label stays open through stops and word onsets
+SPEECH_LEAD = 4
+TRACKED_FRAMES = 300  # on either side
+VOICING_MARGIN = 41  # with no pitch in this many frames, a sound is breath and not creak
 
 
-def content(features: list[np.ndarray]) -> list[np.ndarray]:
-    """Each speaker's teacher features as (frames, COMPONENTS) that say only what was said.
-
-    Besides the speaker's mean, the mean at each place in the teacher's window is taken away:
-    left in, it makes frames match by position, which costs over 1 dB.
-    """
-    places, width = WINDOW // FRAME, features[0].shape[1]
-    totals, counts = np.zeros((places, width), np.float32), np.zeros((places, 1), np.float32)
-    for speaker in features:
-        centred = speaker - speaker.mean(axis=0, dtype=np.float32)
-        for window in np.split(centred, range(places, len(centred), places)):
-            totals[: len(window)] += window
-            counts[: len(window)] += 1
-    by_place = totals / (counts + 1)
-
-    def centre(speaker: np.ndarray) -> np.ndarray:
-        placeless = speaker - np.resize(by_place, speaker.shape)
-        return placeless - placeless.mean(axis=0)
-
-    sample = np.vstack([centre(speaker)[:3000:5] for speaker in features])
-    spread = sample.std(axis=0)
-    # A few dimensions spike to a hundred times their spread.
-    sample = np.clip(sample / spread, -5, 5)
-    variances, axes = np.linalg.eigh(sample.T @ sample / len(sample))
-    variances, axes = variances[::-1][:COMPONENTS], axes[:, ::-1][:, :COMPONENTS]
-    axes = axes / variances**WHITENING / np.sqrt(np.mean(variances ** (1 - 2 * WHITENING)))
-    return [(np.clip(centre(each) / spread, -5, 5) @ axes).astype(np.float16) for each in features]
-
-
-def _nearest(queries: np.ndarray, pool: np.ndarray) -> np.ndarray:
-    keys = torch.nn.functional.normalize(torch.tensor(pool).float())
+def _nearest(queries: Tensor, pool: Tensor) -> np.ndarray:
+    keys = nn.functional.normalize(pool.float())
     # Ranking the best of each group of neighbouring frames is far quicker than ranking all, and
     # keeps the neighbours from all being the same moment.
     group = 4
     keys = keys[: len(keys) // group * group].reshape(-1, group, keys.shape[1]).transpose(0, 1)
+    keys = keys.transpose(1, 2).contiguous()
     found = []
-    for batch in torch.tensor(queries).float().split(256):
+    for batch in queries.split(SCORES_AT_ONCE // len(pool)):
         with fast_precision():
-            scores = batch @ keys.transpose(1, 2)
-        groups = scores.amax(dim=0).float().topk(NEIGHBOURS).indices
+            scores = batch.float() @ keys
+        groups = scores.amax(dim=0).topk(NEIGHBOURS, sorted=False).indices
         within = scores.gather(2, groups.expand(group, -1, -1)).argmax(dim=0)
-        found.append(groups * group + within)
+        found.append((groups * group + within).int())
     return torch.cat(found).numpy(force=True)
 
 
-def pseudo_parallel(
-    source: np.ndarray, source_energy: np.ndarray, target: np.ndarray, target_sounds: np.ndarray
-) -> np.ndarray:
-    """Labels, (frames, SOUND) float16, from both sides' content and levelled sounds."""
-    nearest = _nearest(source, target)
-    sounds = target_sounds.copy()
-    # Aperiodicity means something only where there is a voice.
-    sounds[:, APERIODICITY] *= sounds[:, VOICING]
-    labels = np.zeros((len(source) + 2, TEACHER_STRIDE, SOUND), np.float32).reshape(-1, SOUND)
-    for offset in range(1 - TEACHER_STRIDE, TEACHER_STRIDE):
-        frames = np.clip(nearest * TEACHER_STRIDE + offset, 0, len(sounds) - 1)
-        fade = 1 - abs(offset) / TEACHER_STRIDE
-        labels[TEACHER_STRIDE + offset :: TEACHER_STRIDE][: len(source)] += fade * sounds[
-            frames
-        ].mean(axis=1)
-    labels = labels[TEACHER_STRIDE:-TEACHER_STRIDE]
-    labels[:, APERIODICITY] /= np.maximum(labels[:, VOICING], 0.1)
-    # The teacher's frames are 20 ms apart; the source's own energy keeps onsets in place.
-    lowest = np.where(source_energy > -3, source_energy - 3, QUIETEST)
-    labels[:, ENERGY] = np.clip(labels[:, ENERGY], lowest, source_energy + 2)
-    spoken = (labels[:, SPEECH] > 0.6) & (labels[:, ENERGY] > -5.5)
-    labels[:, SPEECH] = maximum_filter1d(spoken, SPEECH_MARGIN, origin=SPEECH_MARGIN // 2 - 4)
-    return labels.astype(np.float16)
+def _count_near(flags: Tensor, before: int, after: int) -> Tensor:
+    counts = nn.functional.pad(flags.int(), (before + 1, after)).cumsum(0)
+    return counts[before + after + 1 :] - counts[: len(flags)]
+
+
+class Labels:
+    """Moments are frames of the corpus. A negative one stands for silence."""
+
+    def __init__(
+        self,
+        corpus: Corpus,
+        content: Tensor,
+        targets: Mapping[int, Analysis],
+        cache: Path,
+        progress: Progress,
+    ) -> None:
+        """`targets` holds each voice's analysis, by its speaker's number in the corpus."""
+        self.samples, self.pitch = self._speech(corpus)
+        levelled = [analysis.levelled() for analysis in targets.values()]
+        neighbours, first = [], 0
+        for speaker in track(progress, "Labelling", list(targets)):
+            start = corpus.starts[speaker] // TEACHER_STRIDE
+            end = start + len(targets[speaker].pitch) // TEACHER_STRIDE
+            nearest = cached(
+                cache / f"{speaker}.npy", partial(_nearest, content, content[start:end])
+            )
+            neighbours.append(first + TEACHER_STRIDE * torch.tensor(nearest))
+            first += int(TEACHER_STRIDE * (end - start))
+        self._neighbours = torch.stack(neighbours)
+        self._sounds = torch.tensor(np.vstack(levelled))
+        # Aperiodicity means something only where there is a voice.
+        self._sounds[:, APERIODICITY] *= self._sounds[:, VOICING]
+        heard = content[:, :HEARD_COMPONENTS]
+        self._content = heard / heard[::16].float().std()
+        loud = [
+            each[analysis.loud] for each, analysis in zip(levelled, targets.values(), strict=True)
+        ]
+        self.centres = torch.tensor(np.array([each.mean(axis=0) for each in loud]))
+        covariances = [np.cov(each[:, :ORDER].T) for each in loud]
+        self.covariances = torch.tensor(np.array(covariances)).float()
+        self._energy = self._source_energy()
+        is_voiced = (self.pitch > 0) & (self._energy > -4)
+        self._has_voice = _count_near(is_voiced, VOICING_MARGIN // 2, VOICING_MARGIN // 2) > 0
+        # Where it finds little voice for seconds, the tracker has failed, as on a thin microphone.
+        self._has_voice |= (
+            _count_near(is_voiced, TRACKED_FRAMES, TRACKED_FRAMES)
+            < 2 * LEAST_VOICED * TRACKED_FRAMES
+        )
+        self._is_speech = self._speech_labels()
+
+    @staticmethod
+    def _speech(corpus: Corpus) -> tuple[Tensor, Tensor]:
+        words = torch.as_tensor(np.load(corpus.path, mmap_mode="c").view(np.float16))
+        rows = words.reshape(len(corpus.frames), -1)
+        (hop,) = corpus.frames.dtype["samples"].shape
+        return rows[:, :hop], rows[:, hop].float()
+
+    def _source_energy(self) -> Tensor:
+        blocks = self.samples.split(FRAMES_AT_ONCE)
+        power = torch.cat([block.float().square().mean(dim=1) for block in blocks]) / LEVEL**2
+        power = (3 * (power + power.roll(1)) + power.roll(-1) + power.roll(2)) / 8
+        return (power.log() + LOUD_UNDER_MEAN).clamp(min=QUIETEST)
+
+    def _speech_labels(self) -> Tensor:
+        spoken = []
+        for moments in torch.arange(len(self._energy)).split(FRAMES_AT_ONCE):
+            labels = self._mean_sounds(moments, torch.zeros_like(moments))
+            spoken.append((labels[:, SPEECH] > 0.6) & (labels[:, ENERGY] > -5.5))
+        is_spoken = torch.cat(spoken) | ((self.pitch > 0) & (self._energy > -2))
+        return _count_near(is_spoken, SPEECH_MARGIN - 1 - SPEECH_LEAD, SPEECH_LEAD) > 0
+
+    def _mean_sounds(self, moments: Tensor, voices: Tensor) -> Tensor:
+        before, offsets = moments // TEACHER_STRIDE, (moments % TEACHER_STRIDE)[..., None]
+        sides = []
+        for side in (0, 1):
+            nearest = self._neighbours[voices, (before + side) % self._neighbours.shape[1]]
+            frames = (nearest + offsets - side * TEACHER_STRIDE).clamp(0, len(self._sounds) - 1)
+            sides.append(self._sounds[frames].mean(dim=-2))
+        sounds = torch.lerp(*sides, offsets / TEACHER_STRIDE)
+        sounds[..., APERIODICITY] /= sounds[..., VOICING].clamp(min=0.1)
+        # The teacher's frames are 20 ms apart; the source's own energy keeps onsets in place.
+        energy = self._energy[moments]
+        lowest = torch.where(energy > -3, energy - 3, QUIETEST)
+        sounds[..., ENERGY] = sounds[..., ENERGY].clamp(lowest, energy + 2)
+        return sounds
+
+    def sounds(self, moments: Tensor, voices: Tensor) -> Tensor:
+        """(..., SOUND), for moments and voices' numbers of one shape."""
+        is_said, moments = moments >= 0, moments.clamp(min=0)
+        sounds = self._mean_sounds(moments, voices)
+        sounds[..., ENERGY] = torch.where(is_said, sounds[..., ENERGY], QUIETEST)
+        sounds[..., VOICING] *= self._has_voice[moments] & is_said
+        sounds[..., SPEECH] = self._is_speech[moments] & is_said
+        return sounds
+
+    def of_voice(self, moments: np.ndarray, voice: int) -> np.ndarray:
+        wanted = torch.tensor(moments).long()
+        return self.sounds(wanted, torch.full_like(wanted, voice)).half().numpy(force=True)
+
+    def content_error(self, heard: Tensor, moments: Tensor) -> Tensor:
+        frames = ((moments + TEACHER_STRIDE // 2) // TEACHER_STRIDE) % len(self._content)
+        errors = (heard.float() - self._content[frames]).square().mean(dim=-1)
+        return (errors * (moments >= 0)).mean()

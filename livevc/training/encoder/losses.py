@@ -1,30 +1,44 @@
-"""What the encoder is trained to lower."""
+"""What the encoder's networks are trained to lower."""
+
+from collections.abc import Mapping
 
 import torch
 from torch import Tensor, nn
 
-from livevc.constants import APERIODICITY, ENERGY, MAPPED, ORDER, SOUND, SPEECH, VOICING
-from livevc.training.encoder.batches import Batch
-from livevc.training.encoder.networks import PREDICTED_ERROR, Listener
-from livevc.training.encoder.training_targets import TrainingTargets
-from livevc.training.loop import fast_precision
+from livevc.constants import APERIODICITY, ENERGY, MAPPED, ORDER, PITCHES, SPEECH, VOICING
+from livevc.encoders.adaptive import WHISPER
+from livevc.training.corpus import LOUD_UNDER_MEAN
+from livevc.training.encoder.labels import Labels
+from livevc.training.encoder.networks import PREDICTED_ERROR
+from livevc.training.listener import Listener
 from livevc.training.timbre import MOST_GV_SCALE
 
-
-def content_error(heard: Tensor, targets: TrainingTargets, moments: Tensor) -> Tensor:
-    errors = (heard.float() - targets.content_at(moments)).square().mean(dim=-1)
-    return (errors * (moments >= 0)).mean()
+PITCH_BLUR = 0.7  # bins
 
 
-class Objective:
-    """The encoder's losses, by name."""
+def excitation_losses(outputs: Tensor, truth: Mapping[str, Tensor]) -> dict[str, Tensor]:
+    distances = (torch.arange(PITCHES) - truth["pitch_bin"][..., None]) / PITCH_BLUR
+    wanted = (-distances.square() / 2).softmax(dim=-1)
+    surprise = -(wanted * outputs[..., :PITCHES].log_softmax(dim=-1)).sum(dim=-1)
+    whisper = nn.functional.binary_cross_entropy_with_logits(
+        outputs[..., WHISPER], truth["whispered"].clamp(min=0), reduction="none"
+    )
+    return {
+        "pitch": (surprise * truth["pitch_weight"]).mean(),
+        "whisper": (whisper * (truth["whispered"] >= 0)).mean(),
+    }
 
-    def __init__(self, targets: TrainingTargets, listener: Listener) -> None:
-        self.targets = targets
-        self.listener = listener
-        self.spreads = targets.covariances.diagonal(dim1=1, dim2=2).sqrt()
+
+class SoundLosses:
+    """Outputs and labels are (steps, voices, lanes for each, ...)."""
+
+    def __init__(self, labels: Labels, listener: Listener) -> None:
+        self._labels = labels
+        self._listener = listener
+        self.spreads = labels.covariances.diagonal(dim1=1, dim2=2).sqrt()
+        self._correlations = labels.covariances / (self.spreads[:, None] * self.spreads[..., None])
         # Between plain distance, which ignores the fine detail, and equal weight for each order.
-        self.weights = 1 / self.spreads / self.spreads.sum(dim=1, keepdim=True)
+        self._weights = (1 / self.spreads / self.spreads.sum(dim=1, keepdim=True))[:, None]
 
     def _against_labels(self, outputs: Tensor, labels: Tensor) -> dict[str, Tensor]:
         audible = torch.sigmoid(labels[..., ENERGY] + 5)
@@ -38,7 +52,7 @@ class Objective:
             outputs[..., SPEECH], labels[..., SPEECH]
         )
         return {
-            "cepstrum": 2 * ((squares * self.weights).sum(dim=-1) * audible).mean(),
+            "cepstrum": 2 * ((squares * self._weights).sum(dim=-1) * audible).mean(),
             "energy": 0.25 * nn.functional.smooth_l1_loss(energy, torch.zeros_like(energy)),
             "source": (
                 (voicing.square() + 0.1 * aperiodicity.square() * labels[..., VOICING]) * audible
@@ -48,27 +62,26 @@ class Objective:
             * ((outputs[..., PREDICTED_ERROR] - distances).square() * audible).mean(),
         }
 
-    def __call__(
-        self, outputs: Tensor, content: Tensor, batch: Batch, voice: int
-    ) -> dict[str, Tensor]:
-        """All voices are held to their labels; the listener hears one, as it sounds after GV."""
-        labels = self.targets.labels[batch.moments].float()
-        losses = self._against_labels(outputs, labels)
-        sounds = outputs[:, :, voice, :SOUND]
-        centre = self.targets.centres[voice]
-        loud = (labels[:, :, voice, ENERGY] > -3.5).float()[..., None]
-        loud = loud / loud.sum().clamp(min=1)
-        deviations = sounds[..., :ORDER] - (sounds[..., :ORDER] * loud).sum(dim=(0, 1))
-        spreads = ((deviations.square() * loud).sum(dim=(0, 1)) + 1e-8).sqrt()
-        deviations = deviations * (self.spreads[voice] / spreads).clamp(max=MOST_GV_SCALE)
-        sounds = torch.cat([centre[:ORDER] + deviations, sounds[..., ORDER:]], dim=-1)
-        units = deviations / self.spreads[voice]
-        wanted = self.targets.covariances[voice] / torch.outer(*[self.spreads[voice]] * 2)
-        correlations = (units * loud).flatten(0, 1).T @ units.flatten(0, 1)
-        with fast_precision():
-            heard = self.listener(self.listener.cues(sounds, centre))
-        return losses | {
-            "content": content_error(content, self.targets, batch.moments),
-            "listener": content_error(heard, self.targets, batch.moments[::2]),
-            "covariance": (correlations - wanted).square().sum() / ORDER,
+    def _after_gv(self, outputs: Tensor, labels: Tensor) -> tuple[Tensor, Tensor]:
+        """The cepstra with each voice's own mean and variance, and their correlations."""
+        loud = (labels[..., ENERGY, None] > -3.5).float()
+        loud = loud / loud.sum(dim=(0, 2), keepdim=True).clamp(min=1)
+        cepstra, wanted = outputs[..., :ORDER], self.spreads[:, None]
+        deviations = cepstra - (cepstra * loud).sum(dim=(0, 2), keepdim=True)
+        spreads = ((deviations.square() * loud).sum(dim=(0, 2), keepdim=True) + 1e-8).sqrt()
+        units = deviations * (wanted / spreads).clamp(max=MOST_GV_SCALE) / wanted
+        correlations = torch.einsum("svli,svlj->vij", units * loud, units)
+        return self._labels.centres[:, None, :ORDER] + units * wanted, correlations
+
+    def __call__(self, outputs: Tensor, content: Tensor, moments: Tensor) -> dict[str, Tensor]:
+        shape = outputs.shape[:3]
+        voices = torch.arange(shape[1])[:, None].expand(shape)
+        labels = self._labels.sounds(moments.reshape(shape), voices)
+        cepstra, correlations = self._after_gv(outputs, labels)
+        cues = self._listener.cues(cepstra, outputs[..., ENERGY] - LOUD_UNDER_MEAN)
+        heard = self._listener(cues.flatten(1, 2))
+        return self._against_labels(outputs, labels) | {
+            "content": self._labels.content_error(content, moments),
+            "listener": self._labels.content_error(heard, moments[::2]),
+            "covariance": (correlations - self._correlations).square().mean() * ORDER,
         }

@@ -5,22 +5,30 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Recipe:
-    """A run is RUN batches, about six minutes of speech."""
+    """A batch is `lanes` stretches of 1.6 s, and a run is eight batches that follow on."""
 
     seed: int = 0
-    units: int = 224
-    lstms: int = 2
-    dropout: float = 0.05
-    passes: int = 16
+    entry_units: int = 384
+    units: int = 288
+    excitation_units: int = 96
+    dropout: float = 0.03
     teacher: str = "openai/whisper-small"
     teacher_layer: int = 7
-    mixtures: int = 128
-    listener_units: int = 192
-    listener_runs: int = 300
-    runs: int = 1600
-    runs_between_checkpoints: int = 50
-    rate: float = 0.005
-    weight_decay: float = 0.03
+    speaker_scenes: int = 1200  # that the speaker model is fitted to
+    mixtures: int = 32
+    lanes: int = 320  # a multiple of the number of voices
+    # The pool of augmented speech: a chunk is ten minutes, and takes 62 MB.
+    chunk_frames: int = 120_000
+    slots: int = 240
+    first_chunks: int = 100
+    chunks_for_each_run: float = 0.5
+    listener_units: int = 384
+    listener_runs: int = 400
+    excitation_runs: int = 500
+    runs: int = 4000
+    runs_between_checkpoints: int = 200
+    rate: float = 0.004
+    weight_decay: float = 0.05
     content_weight: float = 1.0
-    listener_weight: float = 1.5
+    listener_weight: float = 2.0
     covariance_weight: float = 0.2

@@ -1,127 +1,163 @@
-"""The whole training of voices with the learned encoder. Every stage resumes from `work`."""
+"""The whole training of voices with the adaptive encoder. Every stage resumes from `work`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
-from itertools import islice
+from functools import cached_property, partial
+from itertools import chain, islice
 from pathlib import Path
 
 import numpy as np
 
-from livevc.audio.files import find_recordings
+from livevc.constants import FRAME_RATE
+from livevc.encoders.adaptive import AdaptiveEncoder
+from livevc.encoders.speaker_model import SpeakerModel
 from livevc.progress import Progress, in_parallel, quiet, track
-from livevc.training.calibration import Pair, calibrate, speaker_trials
-from livevc.training.corpus import Speaker, cached, folder_for, load_speaker
+from livevc.training.corpus import Speaker, cached, folder_for, read_corpus, target_sounds
 from livevc.training.encoder.assembly import assemble
-from livevc.training.encoder.augmented_features import augmented_pass, pieces
-from livevc.training.encoder.fitting import train_encoder, train_listener
-from livevc.training.encoder.networks import EncoderNetwork
+from livevc.training.encoder.augmented_features import augmented_chunk, pieces, speaker_cepstra
+from livevc.training.encoder.fitting import train_excitation, train_listener, train_sound
+from livevc.training.encoder.labels import Labels
+from livevc.training.encoder.lanes import places
 from livevc.training.encoder.recipe import Recipe
+from livevc.training.encoder.speaker_model import fit_speaker_model
 from livevc.training.encoder.teacher import Teacher
-from livevc.training.encoder.training_targets import gather_targets
+from livevc.training.listener import Listener
 from livevc.training.loop import on_best_device
-from livevc.training.speech import loud_frames, read_speech, sentences_in
-from livevc.training.timbre import high_band_of_files
-from livevc.training.world import analyse
+from livevc.training.pool import Pool
+from livevc.training.scenes import Sources, noise_file
+from livevc.training.world import Analysis
+from livevc.voice.shared_networks import read_network, write_network
 from livevc.voice.voice import About, Voice
 
-PRESTORED_SPEAKERS = 120
-CALIBRATION_ROOMS = 3
+SCENES_IN_A_JOB = 40
+PRESTORED_SPEAKERS, PRESTORED_FRAMES = 60, 16 * FRAME_RATE
+VALIDATION_CHUNK = 1 << 30
 
 
-def _make_pass(
-    speakers: Sequence[Speaker], folder: Path, seed: int, number: int, first_frame: int = 0
-) -> Path:
-    path = folder / f"pass-{seed}-{number}.npy"
-    samples = [speaker.samples for speaker in speakers]
-    cached(path, lambda: augmented_pass(samples, (seed, number), first_frame))
-    return path
+class EncoderTraining:
+    """One trunk, with a head for each of the `targets`, who are among the `speakers`.
 
-
-def _train_network(
-    training: list[Speaker],
-    set_aside: list[Speaker],
-    voices: list[Speaker],
-    work: Path,
-    recipe: Recipe,
-    jobs: int,
-    progress: Progress,
-) -> tuple[EncoderNetwork, np.ndarray]:
-    """The network, and its labels, (frames, voices, SOUND)."""
-    names = [[each.cache.name for each in part] for part in (training, set_aside)]
-    corpus = folder_for(work, "corpus", names, recipe.teacher, recipe.teacher_layer)
-    make = partial(_make_pass, training, corpus, recipe.seed)
-    paths = in_parallel(make, range(recipe.passes), jobs, progress, "Augmenting the speech")
-    passes = [np.load(path, mmap_mode="r") for path in paths]
-    teacher = Teacher(recipe.teacher, recipe.teacher_layer)
-    run = folder_for(corpus, "run", recipe, [each.name for each in voices])
-    with on_best_device():
-        targets = gather_targets(training, set_aside, voices, teacher, corpus, progress)
-        first_frame = targets.validation_frames.start
-        validation = np.load(
-            _make_pass(set_aside, corpus / "validation", recipe.seed, 0, first_frame)
-        )
-        listener = train_listener(targets, recipe, run / "listener.pt", progress)
-        network = train_encoder(
-            targets, passes, validation, listener, recipe, run / "encoder.pt", progress
-        )
-    return network, targets.labels.numpy(force=True)
-
-
-def _pairs(source: Path, target: Path) -> list[Pair]:
-    theirs, pairs = sentences_in(target), []
-    for name, path in sentences_in(source).items():
-        if name in theirs:
-            samples, reference = read_speech(path), analyse(read_speech(theirs[name]), False)
-            pairs.append(Pair(samples, loud_frames(samples), reference.loud_cepstra))
-    return pairs
-
-
-def _trials(voice: Voice, target: Path, seed: int, job: tuple[int, Path]) -> np.ndarray:
-    return speaker_trials(voice, _pairs(job[1], target), (seed, job[0]), CALIBRATION_ROOMS)
-
-
-def train_learned_voices(
-    speakers: Sequence[Path],
-    set_aside: Sequence[Path],
-    targets: Mapping[Path, About],
-    strangers: Sequence[Path],
-    work: Path,
-    recipe: Recipe,
-    *,
-    jobs: int = -1,
-    progress: Progress = quiet,
-) -> list[Voice]:
-    """One voice for each target, on one trunk.
-
-    Each path is one speaker's folder. `speakers`, which include the targets, may say anything.
-    So may those that are `set_aside`, on which the losses are validated.
-    `strangers` read some of the targets' sentences, and only calibrate the MCD estimate.
+    The losses are validated on those who are `set_aside`. Each of `noises` is a set of recordings.
     """
-    loaded = [
-        load_speaker(folder, work) for folder in track(progress, "Reading the corpus", speakers)
-    ]
-    unheard = [load_speaker(folder, work) for folder in set_aside]
-    chosen = [loaded[list(speakers).index(folder)] for folder in targets]
-    network, labels = _train_network(loaded, unheard, chosen, work, recipe, jobs, progress)
-    random = np.random.default_rng((recipe.seed, recipe.passes))
-    prestored = list(islice(pieces(random, [each.samples for each in loaded]), PRESTORED_SPEAKERS))
-    voices = []
-    for index, (folder, about) in enumerate(targets.items()):
-        voice = assemble(
-            about,
-            network.export(index),
-            prestored,
-            labels[:, index],
-            chosen[index].analysis(True),
-            high_band_of_files(find_recordings(folder)),
-            recipe.mixtures,
-            recipe.seed,
-            progress,
+
+    def __init__(
+        self,
+        speakers: Sequence[Speaker],
+        set_aside: Sequence[Speaker],
+        targets: Sequence[str],
+        noises: Sequence[Sequence[Path]],
+        work: Path,
+        recipe: Recipe,
+        *,
+        jobs: int = -1,
+        progress: Progress = quiet,
+    ) -> None:
+        everyone = [*speakers, *set_aside]
+        self._recipe = recipe
+        self._jobs = jobs
+        self._progress = progress
+        self._targets = {name: [each.name for each in speakers].index(name) for name in targets}
+        self.corpus = read_corpus(everyone, work, jobs, progress)
+        self._validation_start = int(self.corpus.starts[len(speakers)])
+        files = [noise_file(recordings, work) for recordings in noises]
+        self.sources = Sources.of(self.corpus, everyone, range(len(speakers)), files)
+        # Else the few who have much speech would be all of the validation.
+        lengths = np.maximum(np.diff(self.corpus.starts), PRESTORED_FRAMES)
+        everyone = [
+            replace(each, weight=1 / length) for each, length in zip(everyone, lengths, strict=True)
+        ]
+        self._unheard = Sources.of(
+            self.corpus, everyone, range(len(speakers), len(everyone)), files
         )
-        attempt = partial(_trials, voice, folder, recipe.seed)
-        trials = in_parallel(
-            attempt, list(enumerate(strangers)), jobs, progress, f"Calibrating {about.name}"
+        self._cache = self.corpus.path.parent
+        self._taught = folder_for(self._cache, "teacher", recipe.teacher, recipe.teacher_layer)
+        self.folder = folder_for(self._cache, "run", recipe, targets)
+
+    @cached_property
+    def speaker_model(self) -> SpeakerModel:
+        recipe = self._recipe
+        path = folder_for(self._cache, "speaker-model", recipe.speaker_scenes, recipe.seed)
+        if not path.exists():
+            seeds = [
+                (recipe.seed, job, 0) for job in range(0, recipe.speaker_scenes, SCENES_IN_A_JOB)
+            ]
+            hear = partial(speaker_cepstra, self.sources, SCENES_IN_A_JOB)
+            heard = in_parallel(
+                hear, seeds, self._jobs, self._progress, "Fitting the speaker model"
+            )
+            write_network(path, fit_speaker_model(list(chain(*heard)), recipe.seed).tensors())
+        return SpeakerModel.from_tensors(read_network(path))
+
+    @cached_property
+    def analyses(self) -> dict[int, Analysis]:
+        return {
+            speaker: target_sounds(self.corpus, speaker, self._jobs)
+            for speaker in track(self._progress, "Analysing", list(self._targets.values()))
+        }
+
+    @cached_property
+    def _labels(self) -> Labels:
+        teacher = Teacher(self._recipe.teacher, self._recipe.teacher_layer, self.corpus)
+        content = teacher.content(self._taught / "content", self._progress)
+        return Labels(self.corpus, content, self.analyses, self._taught / "labels", self._progress)
+
+    @cached_property
+    def listener(self) -> Listener:
+        recipe = self._recipe
+        path = folder_for(self._taught, "listener", recipe.listener_units, recipe.listener_runs)
+        with on_best_device():
+            return train_listener(
+                self._labels, self._validation_start, recipe, path / "listener.pt", self._progress
+            )
+
+    def pool(self) -> Pool:
+        recipe = self._recipe
+        training, unheard = (
+            partial(augmented_chunk, each, self.speaker_model, recipe.chunk_frames, recipe.seed)
+            for each in (self.sources, self._unheard)
         )
-        voices.append(replace(voice, calibration=calibrate(trials)))
-    return voices
+        return Pool(training, places, unheard(VALIDATION_CHUNK), recipe.slots, self._jobs)
+
+    @cached_property
+    def encoders(self) -> dict[str, AdaptiveEncoder]:
+        recipe, progress = self._recipe, self._progress
+        with on_best_device(), self.pool() as pool:
+            excitation = train_excitation(pool, recipe, self.folder / "excitation.pt", progress)
+            sound = train_sound(
+                pool, self._labels, self.listener, recipe, self.folder / "encoder.pt", progress
+            )
+        return {
+            name: AdaptiveEncoder(sound.export(voice), excitation.export(), self.speaker_model)
+            for voice, name in enumerate(self._targets)
+        }
+
+    @cached_property
+    def prestored(self) -> list[np.ndarray]:
+        """Arrays of AUGMENTED, which each voice's GMM is fitted to."""
+        random = np.random.default_rng((self._recipe.seed, VALIDATION_CHUNK + 1))
+        scenes = islice(pieces(random, self.sources, self.speaker_model), PRESTORED_SPEAKERS)
+        return [piece[:PRESTORED_FRAMES] for piece in scenes]
+
+    def labels_of(self, target: str) -> np.ndarray:
+        """(frames, SOUND), for the `prestored` pieces end to end."""
+
+        def make() -> np.ndarray:
+            moments = np.concatenate([piece["moment"] for piece in self.prestored])
+            with on_best_device():
+                return self._labels.of_voice(moments, list(self._targets).index(target))
+
+        return cached(self.folder / f"prestored-{target}.npy", make)
+
+    def voice(self, target: str) -> Voice:
+        """Still with the plain vocoder, and uncalibrated."""
+        speaker = self._targets[target]
+        return assemble(
+            About(target),
+            self.encoders[target],
+            self.prestored,
+            self.labels_of(target),
+            self.analyses[speaker],
+            self._recipe.mixtures,
+            self._recipe.seed,
+            self._progress,
+        )

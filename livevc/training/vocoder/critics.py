@@ -71,7 +71,7 @@ def spectral_loss(ours: Sequence[Tensor], real: Sequence[Tensor]) -> Tensor:
 class BandCritics(nn.Module):
     """One for each band, all in one batched product."""
 
-    def __init__(self, bands: int, bins: int, channels: int) -> None:
+    def __init__(self, bands: int, bins: int, channels: int, speakers: int) -> None:
         super().__init__()
         self.bands = bands
         shapes = [
@@ -83,8 +83,10 @@ class BandCritics(nn.Module):
             torch.randn(bands, *shape) / shape[0] ** 0.5 for shape in shapes
         )
         self.biases = nn.ParameterList(torch.zeros(bands, 1, shape[1]) for shape in shapes)
+        # What each speaker's own speech is like, so that another's does not pass for it.
+        self.speakers = nn.Parameter(torch.zeros(bands, 1 + speakers, channels))
 
-    def forward(self, spectrogram: Tensor) -> list[Tensor]:
+    def forward(self, spectrogram: Tensor, codes: Tensor) -> list[Tensor]:
         """Each layer's outputs. The last are the scores: 1 for real speech, and 0 for ours."""
         hidden = (spectrogram / 3 + 3.5).unflatten(-1, (self.bands, -1)).permute(2, 0, 1, 3)
         layers = []
@@ -98,21 +100,24 @@ class BandCritics(nn.Module):
             hidden = torch.baddbmm(biases, around.flatten(1, 2), weights)
             hidden = nn.functional.leaky_relu(hidden, 0.1).unflatten(1, around.shape[1:3])
             layers.append(hidden)
-        scores = torch.baddbmm(self.biases[-1], hidden.flatten(1, 2), self.weights[-1])
+        own = self.speakers.index_select(1, codes)[..., None]
+        scores = hidden @ (self.weights[-1][:, None] + own) + self.biases[-1][:, None]
         return [*layers, scores]
 
 
 class Critics(nn.Module):
-    def __init__(self, channels: int) -> None:
+    def __init__(self, channels: int, speakers: int) -> None:
         super().__init__()
         self.of_bins = nn.ModuleList(
-            BandCritics(each.bands, each.band_bins, channels) for each in RESOLUTIONS
+            BandCritics(each.bands, each.band_bins, channels, speakers) for each in RESOLUTIONS
         )
-        self.of_mels = BandCritics(1, RESOLUTIONS[1].mels, 2 * channels)
+        self.of_mels = BandCritics(1, RESOLUTIONS[1].mels, 2 * channels, speakers)
 
-    def forward(self, by_bin: Sequence[Tensor], by_mel: Sequence[Tensor]) -> list[list[Tensor]]:
-        verdicts = [critic(each) for critic, each in zip(self.of_bins, by_bin, strict=True)]
-        return [*verdicts, self.of_mels(by_mel[1])]
+    def forward(
+        self, by_bin: Sequence[Tensor], by_mel: Sequence[Tensor], codes: Tensor
+    ) -> list[list[Tensor]]:
+        verdicts = [critic(each, codes) for critic, each in zip(self.of_bins, by_bin, strict=True)]
+        return [*verdicts, self.of_mels(by_mel[1], codes)]
 
 
 def score_error(verdicts: Sequence[Sequence[Tensor]], wanted: float) -> Tensor:
@@ -122,9 +127,13 @@ def score_error(verdicts: Sequence[Sequence[Tensor]], wanted: float) -> Tensor:
 
 
 def feature_error(ours: Sequence[Sequence[Tensor]], real: Sequence[Sequence[Tensor]]) -> Tensor:
-    """How far apart the critics' inner layers are, relative to each layer's size."""
+    """How far apart the critics' inner layers are, relative to each layer's size.
+
+    `ours` may have more lanes, which come last.
+    """
     errors = [
-        nn.functional.l1_loss(first.float(), second.detach().float()) / second.detach().abs().mean()
+        (first[:, : second.shape[1]] - second.detach()).abs().mean(dtype=torch.float32)
+        / second.detach().abs().mean(dtype=torch.float32)
         for our_layers, real_layers in zip(ours, real, strict=True)
         for first, second in zip(our_layers[:-1], real_layers[:-1], strict=True)
     ]

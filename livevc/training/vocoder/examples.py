@@ -1,81 +1,95 @@
-"""What the vocoder learns from: the engine's frames for a speaker's speech, beside that speech.
+"""What the vocoder learns from: the engine's frames for some speech, beside that speech.
 
-In use the input is a stranger's. So the engine hears each piece faster or slower, which moves its
-pitch and formants, and through a random room and microphone. Its frames are then put back on the
-piece's own times, with the piece's own pitch.
+Most pieces are a target's own speech, which the vocoder must give back. In use the input is a
+stranger's, so the engine hears it with its pitch and formants moved, and through a random room and
+microphone; only the pitch that is played is the true one. The other pieces are real strangers,
+converted just as in use. Nothing says how those should sound, so only the critics and the listener
+judge them.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from livevc.constants import ANALYSIS_RATE, FRAME_RATE, HOP, LAGS, ORDER
-from livevc.dsp.resample import resample
-from livevc.native import kernel
+from livevc.dsp.synthesis import (
+    PULSE_TAPS,
+    SYNTHESISER,
+    make_sources,
+    prepare_synthesiser,
+)
+from livevc.native import Structure, allocate, kernel
 from livevc.stream.converter import BaseConverter
-from livevc.stream.prosody import OUTPUT_LEVEL
-from livevc.training.augmentation import background, degrade
+from livevc.stream.loudness import OUTPUT_LEVEL
+from livevc.training.revoicing import intonation, unbroken
+from livevc.training.scenes import Sources, Speech, faster, random_speed, recorded, repitched
 from livevc.training.speech import frame_power
-from livevc.vocoders.learned import FIRST_HIDDEN, STEP, set_inputs
-from livevc.vocoders.vocoder import ACOUSTIC
+from livevc.training.vocoder.speakers import Target
+from livevc.vocoders.learned import FIRST_HIDDEN, set_inputs
 from livevc.voice.voice import Voice
 
-PIECE_FRAMES = 20 * FRAME_RATE
-DELAY_SHARES = (0.2, 0.65, 0.15)
-SPEED_SPREAD, MOST_SPEED = 0.1, 0.2  # of the log speed
+PIECE_FRAMES = 12 * FRAME_RATE
+HEARD_BEFORE = 4 * ANALYSIS_RATE
+DELAY_SHARES = (0.65, 0.35)  # of the default and the best, among the pieces with a lag
 SEVERITY = 0.15
+UNMOVED, COLD_STARTS = 0.25, 0.2
 LOUD = -2.5  # log power relative to speech
 LEVELLING_FRAMES = FRAME_RATE  # the standard deviation of the window that levels the speech
+# A frame's pulses and noise, from this many samples before it starts.
+EARLY, SOURCE_SAMPLES = 2, HOP + PULSE_TAPS
+# The kinds of piece come round in this order: whether it is the target's own, and whether it lags.
+KINDS = ((True, True), (False, True), (True, False), (True, True), (False, False), (True, True))
+
+PIECE = np.dtype([("row", np.int64), ("code", np.int64), ("is_own", np.bool_), ("lags", np.bool_)])
 
 
 def example_layout(hidden_units: int) -> np.dtype:
-    """One step of the network."""
+    """One frame."""
     return np.dtype(
         [
+            ("code", np.int32),
+            ("is_own", np.int32),
+            ("lag", np.int32),
             ("inputs", np.float16, (FIRST_HIDDEN + hidden_units,)),
-            ("cepstrum", np.float16, (STEP, ORDER)),
-            ("energy", np.float32, (STEP,)),
-            ("pitch", np.float32, (STEP,)),
-            ("samples", np.float16, (STEP * HOP,)),  # what its frames should sound like
+            ("cepstrum", np.float16, (ORDER,)),
+            ("energy", np.float16),
+            ("sources", np.float16, (2, SOURCE_SAMPLES)),
+            ("pitch", np.float16),  # that is played
+            # The speech that the frame stands for, and its pitch, which is 0 where unvoiced.
+            ("samples", np.float16, (HOP,)),
+            ("true_pitch", np.float16),
         ]
     )
 
 
 @kernel
-def _set_all_inputs(acoustics: np.ndarray, inputs: np.ndarray) -> None:
-    for step in range(len(inputs)):
-        set_inputs(acoustics[STEP * step], inputs[step])
+def _describe(
+    synthesiser: Structure, acoustics: np.ndarray, inputs: np.ndarray, sources: np.ndarray
+) -> None:
+    last = synthesiser.fft.points - 1
+    for frame in range(len(inputs)):
+        set_inputs(acoustics[frame], inputs[frame])
+        if acoustics[frame].is_audible:
+            make_sources(synthesiser, acoustics[frame].pitch, HOP)
+            for source in range(2):
+                for index in range(SOURCE_SAMPLES):
+                    value = synthesiser.values[source, (index - EARLY) & last]
+                    sources[frame, source, index] = value
 
 
-def examples_of(acoustics: np.ndarray, hidden_units: int) -> np.ndarray:
-    """From ACOUSTIC frames, the first of which ends a step. Their samples are left at zero."""
-    examples = np.zeros(len(acoustics) // STEP, example_layout(hidden_units))
-    inputs = np.zeros(examples["inputs"].shape, np.float32)
-    _set_all_inputs(np.ascontiguousarray(acoustics), inputs)
-    examples["inputs"] = inputs
-    for name in ("cepstrum", "energy", "pitch"):
-        examples[name] = acoustics[name][: STEP * len(examples)].reshape(examples[name].shape)
+def examples_of(acoustics: np.ndarray, hidden_units: int, seed: int = 0) -> np.ndarray:
+    """From ACOUSTIC frames, with the kernel's own pulses and noise. The speech is left at zero."""
+    synthesiser = allocate(SYNTHESISER)
+    prepare_synthesiser(synthesiser, ANALYSIS_RATE)
+    synthesiser["seed"] = seed
+    examples = np.zeros(len(acoustics), example_layout(hidden_units))
+    inputs, sources = (np.zeros(examples[name].shape, np.float32) for name in ("inputs", "sources"))
+    _describe(synthesiser, np.ascontiguousarray(acoustics), inputs, sources)
+    examples["inputs"], examples["sources"] = inputs, sources
+    for name in ("lag", "cepstrum", "energy", "pitch"):
+        examples[name] = acoustics[name]
     return examples
-
-
-def _between(values: np.ndarray, places: np.ndarray) -> np.ndarray:
-    """The rows of `values` at fractional places."""
-    places = np.clip(places, 0, len(values) - 1.001)
-    below = places.astype(int)
-    shares = (places - below).astype(np.float32)
-    return (values[below].T * (1 - shares) + values[below + 1].T * shares).T
-
-
-def _retimed(acoustics: np.ndarray, places: np.ndarray, hidden_units: int) -> np.ndarray:
-    frames = np.zeros(len(places), ACOUSTIC)
-    for name in ACOUSTIC.names or ():
-        if name != "hidden" and ACOUSTIC[name].base.kind == "f":
-            frames[name] = _between(acoustics[name], places)
-    frames["lag"] = acoustics["lag"][0]
-    hidden = acoustics["hidden"][STEP - 1 :: STEP, :hidden_units]
-    frames["hidden"][::STEP, :hidden_units] = _between(hidden, (places[::STEP] + 1) / STEP - 1)
-    return frames
 
 
 def _levelled(samples: np.ndarray, frames: np.ndarray) -> np.ndarray:
@@ -89,49 +103,70 @@ def _levelled(samples: np.ndarray, frames: np.ndarray) -> np.ndarray:
     return samples * np.interp(np.arange(len(samples)) / HOP - 0.5, np.arange(len(gains)), gains)
 
 
-def _piece(
+def _disguised(random: np.random.Generator, speech: Speech) -> Speech:
+    """With other formants and another pitch, and the same timing."""
+    speed = random_speed(random)
+    pitch = intonation(random, unbroken(speech.pitch) - 0.25)
+    return repitched(faster(speech, speed), np.arange(len(pitch)) / speed, pitch)
+
+
+def make_piece(
     random: np.random.Generator,
     voice: Voice,
-    samples: np.ndarray,
-    pitch: np.ndarray,
+    speech: Speech,
     noise: np.ndarray,
+    is_own: bool,
+    delay: str,
 ) -> np.ndarray:
-    speed = np.exp(np.clip(random.normal(0, SPEED_SPREAD), -MOST_SPEED, MOST_SPEED))
-    heard = resample(samples, ANALYSIS_RATE * speed, ANALYSIS_RATE)
-    noise = np.resize(np.roll(noise, random.integers(len(noise))), len(heard))
-    heard = degrade(random, heard, noise, SEVERITY)
-    delay = str(random.choice(list(LAGS), p=DELAY_SHARES))
+    """An example for each frame of the speech but the first, so that it starts with a step."""
+    is_moved = is_own and random.random() > UNMOVED
+    heard = recorded(random, _disguised(random, speech) if is_moved else speech, noise, SEVERITY)
     first_pass = BaseConverter(voice, ANALYSIS_RATE, delay=delay)
-    first_pass.adapt_to([heard[-len(heard) // 3 :]])
+    if random.random() > COLD_STARTS:
+        first_pass.adapt_to([heard[-HEARD_BEFORE:]])
     converter = BaseConverter(voice, ANALYSIS_RATE, delay=delay, profile=first_pass.profile)
-    acoustics = converter.analyse(heard)
+    frames = converter.analyse(heard)
+    frames["energy"] = frames["relative_energy"] + OUTPUT_LEVEL + 2 * np.log(frames["gate"] + 1e-9)
     # A frame is played during the next, and what it sounds is the engine's delay old by then.
     late = converter.delay * FRAME_RATE - 1
-    middles = np.arange(len(samples) // (STEP * HOP) * STEP) + 0.5
-    frames = _retimed(acoustics, middles / speed + late - 0.5, voice.encoder.hidden_units)
-    frames["energy"] = frames["relative_energy"] + OUTPUT_LEVEL + 2 * np.log(frames["gate"] + 1e-9)
-    voiced = np.flatnonzero(pitch)
-    frames["pitch"] = np.exp(np.interp(middles + 0.5, voiced, np.log(pitch[voiced])))
-    examples = examples_of(frames, voice.encoder.hidden_units)
-    examples["samples"] = _levelled(samples[: len(frames) * HOP], frames).reshape(len(examples), -1)
-    return examples
+    times = np.arange(len(frames)) - late
+    if is_own:
+        frames["pitch"] = np.exp(
+            np.interp(times + 1, np.arange(len(times)), unbroken(speech.pitch))
+        )
+    examples = examples_of(frames, voice.encoder.hidden_units, int(random.integers(1 << 30)))
+    examples["is_own"] = is_own
+    examples["true_pitch"] = speech.pitch[np.maximum(times, 0).round().astype(int)]
+    samples = np.pad(speech.samples, (round(late * HOP), 0))[: len(frames) * HOP]
+    examples["samples"] = _levelled(samples, frames).reshape(-1, HOP)
+    return examples[1:]
 
 
-def make_examples(
-    voice: Voice, samples: np.ndarray, pitch: np.ndarray, passes: int, seed: Sequence[int]
+def example_chunk(
+    targets: Sequence[Target], strangers: Sources, pieces: int, seed: int, number: int
 ) -> np.ndarray:
-    """`voice` is the speaker's own, and `pitch` is theirs for each frame, with 0 for unvoiced."""
-    random = np.random.default_rng(seed)
-    noises = [background(random, 10 * ANALYSIS_RATE, [samples]) for _ in range(4)]
+    """That many pieces of PIECE_FRAMES, end to end."""
+    random = np.random.default_rng((seed, number))
+    made_up = [strangers.made_up_noise(random) for _ in range(2)]
+    weights = np.array([target.weight for target in targets])
+    chunk = []
+    for piece in range(pieces):
+        is_own, lags = KINDS[piece % len(KINDS)]
+        target = targets[random.choice(len(targets), p=weights / weights.sum())]
+        if is_own:
+            speech = target.speech(random.random(), PIECE_FRAMES + 1)
+        else:
+            speech = strangers.draw(random, PIECE_FRAMES + 1, most_repeats=PIECE_FRAMES)
+        lowest, *others = LAGS
+        delay = str(random.choice(others, p=DELAY_SHARES)) if lags else lowest
+        noise = strangers.noise(random, made_up, len(speech.samples))
+        chunk.append(make_piece(random, target.voice, speech, noise, is_own, delay))
+        chunk[-1]["code"] = target.code
+    return np.concatenate(chunk)
 
-    def pieces() -> Iterator[np.ndarray]:
-        for frames in passes * np.array_split(
-            np.arange(len(pitch)), 1 + len(pitch) // PIECE_FRAMES
-        ):
-            if pitch[frames].any():
-                piece = samples[frames[0] * HOP : frames[-1] * HOP]
-                yield _piece(
-                    random, voice, piece, pitch[frames], noises[random.integers(len(noises))]
-                )
 
-    return np.concatenate(list(pieces()))
+def pieces_in(chunk: np.ndarray) -> np.ndarray:
+    """A PIECE record for each."""
+    first = chunk[::PIECE_FRAMES]
+    columns = range(0, len(chunk), PIECE_FRAMES), first["code"], first["is_own"], first["lag"] > 0
+    return np.array(list(zip(*columns, strict=True)), PIECE)

@@ -1,15 +1,20 @@
 """The vocoder's training, as a task for the training loop."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from livevc.constants import HOP
 from livevc.progress import Progress
-from livevc.training.loop import Learner, Losses, Task, fast_precision, train
+from livevc.stream.loudness import OUTPUT_LEVEL
+from livevc.training.corpus import LOUD_UNDER_MEAN
+from livevc.training.listener import Envelopes, Listener
+from livevc.training.loop import Batch, Learner, Losses, Task, fast_precision, train
+from livevc.training.pool import Pool
 from livevc.training.vocoder.critics import (
     Critics,
     Spectrograms,
@@ -17,82 +22,114 @@ from livevc.training.vocoder.critics import (
     score_error,
     spectral_loss,
 )
+from livevc.training.vocoder.examples import PIECE_FRAMES
 from livevc.training.vocoder.generator import Generator
 from livevc.vocoders.learned import STEP
 
-WARM_UP_STEPS, JUDGED_STEPS = 12, 64  # of the network, in each stretch
-VALIDATION_BATCHES = 6
+WARM_UP_FRAMES, JUDGED_FRAMES = 32, 192  # in each stretch
+FRAMES = WARM_UP_FRAMES + JUDGED_FRAMES
+BATCHES_IN_A_STEP, VALIDATION_BATCHES = 10, 6
+NO_LAG_EVERY = 3  # lanes
+SPEECH_SIZE = np.exp((OUTPUT_LEVEL + LOUD_UNDER_MEAN) / 2)  # RMS
 
 
 @dataclass(frozen=True)
 class Schedule:
-    steps: int
+    steps: int  # of BATCHES_IN_A_STEP
     rate: float
+    own_lanes: int = 48
+    stranger_lanes: int = 0
     spectral_steps: int = 0  # before the critics join, at twice the rate
     new_voice_share: float = 0.0  # of the stretches, which are given the code of a new voice
-    lanes: int = 12
-    steps_between_checkpoints: int = 250
+    listener_weight: float = 1.0
+    chunks_for_each_step: float = 0.0
+    steps_between_checkpoints: int = 200
 
     def rate_at(self, step: int) -> float:
         rate = self.rate * (2 if step < self.spectral_steps else 1)
-        return rate * min((step + 1) / 30, 1, 0.02 + 2 * (1 - step / self.steps))
+        return rate * min((step + 1) / 5, 1, 0.02 + 1.6 * (1 - step / self.steps))
+
+    def draw(self, random: np.random.Generator, pieces: np.ndarray) -> dict[str, np.ndarray]:
+        """The own lanes come first."""
+        lanes = np.arange(self.own_lanes + self.stranger_lanes)
+        kinds = 2 * (lanes < self.own_lanes) + (lanes % NO_LAG_EVERY > 0)
+        rows = STEP * random.integers((PIECE_FRAMES - FRAMES) // STEP, size=len(lanes))
+        for kind in np.unique(kinds):
+            # A small pool may lack a kind for one speaker, and then the nearest will do.
+            misfit = (2 * pieces["is_own"] + pieces["lags"]) ^ kind
+            suited = pieces["row"][misfit == misfit.min()]
+            rows[kinds == kind] += random.choice(suited, np.sum(kinds == kind))
+        return {"row": rows, "is_known": random.random(len(lanes)) >= self.new_voice_share}
 
 
-@dataclass(frozen=True)
-class Speakers:
-    examples: Sequence[np.ndarray]
-    codes: Sequence[int]
-    weights: Sequence[float]
+class _Losses:
+    def __init__(
+        self,
+        generator: Generator,
+        critics: Critics,
+        listener: Listener,
+        pool: Pool,
+        schedule: Schedule,
+    ) -> None:
+        self._generator = generator
+        self._critics = critics
+        self._listener = listener
+        self._pool = pool
+        self._schedule = schedule
+        self._spectrograms = Spectrograms()
+        self._envelopes = Envelopes()
 
-    def draw(self, random: np.random.Generator, lanes: int) -> tuple[np.ndarray, np.ndarray]:
-        """Stretches of examples, (lanes, steps), and their speakers' codes."""
-        chosen = random.choice(
-            len(self.examples), lanes, p=np.divide(self.weights, sum(self.weights))
+    def _heard(self, samples: Tensor, pitch: Tensor) -> Tensor:
+        envelopes = self._envelopes(samples / SPEECH_SIZE, pitch[:, WARM_UP_FRAMES:])
+        return self._listener(self._listener.cues(*envelopes))
+
+    def __call__(self, batch: Mapping[str, Tensor]) -> Losses:
+        examples = self._pool.take(batch["row"][:, None] + torch.arange(FRAMES))
+        codes, own = examples["code"][:, 0], self._schedule.own_lanes
+        samples = self._generator(examples, codes * batch["is_known"], NO_LAG_EVERY)
+        samples = samples[:, WARM_UP_FRAMES * HOP :]
+        wanted = examples["samples"][:, WARM_UP_FRAMES:].flatten(1)
+        ours, real = self._spectrograms(samples), self._spectrograms(wanted[:own])
+        losses = {"spectral": spectral_loss([each[:own] for each in ours[1]], real[1])}
+        if "with critics" not in batch:
+            return {"vocoder": losses}
+        with fast_precision():
+            on_ours, on_real = self._critics(*ours, codes), self._critics(*real, codes[:own])
+        heard = self._heard(samples, examples["pitch"]) - self._heard(
+            wanted, examples["true_pitch"]
         )
-        length = WARM_UP_STEPS + JUDGED_STEPS
-        stretches = []
-        for speaker in chosen:
-            start = random.integers(len(self.examples[speaker]) - length)
-            stretches.append(self.examples[speaker][start : start + length])
-        return np.stack(stretches), np.take(self.codes, chosen)
+        losses["adversarial"] = score_error(on_ours, 1)
+        losses["features"] = feature_error(on_ours, on_real)
+        losses["listener"] = self._schedule.listener_weight * heard.square().mean()
+        return {
+            "vocoder": losses,
+            "critics": {"critics": score_error(on_real, 1) + score_error(on_ours, 0)},
+        }
 
 
 def train_vocoder(
     generator: Generator,
     critics: Critics,
-    training: Speakers,
-    validation: Speakers,
+    listener: Listener,
+    pool: Pool,
+    first_chunks: int,
+    code: int | None,
     schedule: Schedule,
     seed: int,
     checkpoint: Path,
     progress: Progress,
 ) -> None:
-    spectrograms = Spectrograms()
-    judged = slice(WARM_UP_STEPS * STEP * HOP, None)
+    """On the speaker with that `code`, or on all. The pool starts with `first_chunks` taken in."""
 
-    def losses(speakers: Speakers, step: int, with_critics: bool) -> Losses:
-        random = np.random.default_rng((seed, step))
-        examples, codes = speakers.draw(random, schedule.lanes)
-        codes *= random.random(len(codes)) >= schedule.new_voice_share
-        samples = generator(examples, torch.tensor(codes), step)
-        wanted = torch.tensor(examples["samples"].reshape(len(examples), -1)).float()
-        ours, real = spectrograms(samples[:, judged]), spectrograms(wanted[:, judged])
-        spectral = {"spectral": spectral_loss(ours[1], real[1])}
-        if not with_critics:
-            return {"vocoder": spectral}
-        with fast_precision():
-            on_ours, on_real = critics(*ours), critics(*real)
-        adversarial = {
-            "adversarial": score_error(on_ours, 1),
-            "features": feature_error(on_ours, on_real),
-        }
-        return {
-            "vocoder": spectral | adversarial,
-            "critics": {"critics": score_error(on_real, 1) + score_error(on_ours, 0)},
-        }
+    def batches(pieces: np.ndarray, step: int, count: int, with_critics: bool) -> list[Batch]:
+        random = np.random.default_rng((seed, first_chunks, step))
+        phase = {"with critics": np.ones(1)} if with_critics else {}
+        return [schedule.draw(random, pieces) | phase for _ in range(count)]
 
-    def validate() -> Iterator[Losses]:
-        return (losses(validation, batch, True) for batch in range(VALIDATION_BATCHES))
+    def training(step: int) -> list[Batch]:
+        pieces = pool.fill(first_chunks + int(step * schedule.chunks_for_each_step))
+        pieces = pieces if code is None else pieces[pieces["code"] == code]
+        return batches(pieces, step, BATCHES_IN_A_STEP, step >= schedule.spectral_steps)
 
     learners = {
         name: Learner(
@@ -104,8 +141,9 @@ def train_vocoder(
         learners,
         schedule.steps,
         schedule.rate_at,
-        lambda step: [losses(training, step, step >= schedule.spectral_steps)],
-        validate,
+        training,
+        lambda: batches(pool.validation, 0, VALIDATION_BATCHES, True),
+        _Losses(generator, critics, listener, pool, schedule),
         schedule.steps_between_checkpoints,
         seed,
     )

@@ -1,5 +1,7 @@
 """The learned vocoder at 16 kHz in torch, so that a loss on its samples reaches its weights."""
 
+from collections.abc import Mapping
+
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -10,13 +12,12 @@ from livevc.dsp.synthesis import (
     DAMPING,
     GRID,
     SYNTHESISER,
-    make_sources,
     prepare_synthesiser,
     shift_formants,
 )
-from livevc.native import Structure, allocate, kernel
-from livevc.native.vectors import copy
+from livevc.native import allocate
 from livevc.training.twin import Twin, quantised
+from livevc.training.vocoder.examples import EARLY
 from livevc.vocoders.high_band import HighBand
 from livevc.vocoders.learned import (
     CODE,
@@ -35,20 +36,12 @@ HIDDEN_SCALE, CODE_SCALE, GAIN_SCALE, CEPSTRUM_SCALE = 2.0, 5.0, 3.0, 0.5
 FIRST_NOISE_GAIN = -2.5  # log power
 
 
-@kernel
-def _all_sources(synthesiser: Structure, pitch: np.ndarray, out: np.ndarray) -> None:
-    for frame in range(len(pitch)):
-        make_sources(synthesiser, pitch[frame], HOP)
-        for source in range(2):
-            copy(synthesiser.values[source, : out.shape[2]], out[source, frame])
-
-
 class Synthesis(nn.Module):
-    """`dsp.synthesis`, on the kernel's own tables, pulses and noise."""
+    """`dsp.synthesis`, on the kernel's own tables."""
 
     def __init__(self) -> None:
         super().__init__()
-        self._tables = tables = allocate(SYNTHESISER)
+        tables = allocate(SYNTHESISER)
         prepare_synthesiser(tables, ANALYSIS_RATE)
         shift_formants(tables, 1.0)
         self.points = int(tables["fft"]["points"])
@@ -58,19 +51,15 @@ class Synthesis(nn.Module):
         ratios = np.arange(bins) * ANALYSIS_RATE / self.points / CUTOFF_HERTZ
         high_pass = -(ratios**2) / (1 - ratios**2 + 1j * DAMPING * ratios)
         response = high_pass * tables["taper"][:bins] * self.points
+        response *= np.exp(2j * np.pi * EARLY * np.arange(bins) / self.points)
         basis = np.hstack([levels, levels @ to_bins, phases @ to_bins])
         self.basis = nn.Buffer(torch.tensor(basis).float(), persistent=False)
         self.widths = nn.Buffer(torch.tensor(tables["widths"]), persistent=False)
         self.response = nn.Buffer(torch.tensor(response).cfloat(), persistent=False)
 
-    def sources(self, pitch: np.ndarray, seed: int = 0) -> Tensor:
-        """The spectra of pulses and noise, (2, lanes, frames, bins), for (lanes, frames) of Hz."""
-        self._tables["seed"] = seed
-        self._tables["cycle"] = 0
-        signals = np.empty((2, pitch.size, self.points), np.float32)
-        _all_sources(self._tables, pitch.astype(np.float64).ravel(), signals)
-        spectra = torch.fft.rfft(torch.tensor(signals))[..., :-1] * self.response
-        return spectra.unflatten(1, pitch.shape)
+    def spectra(self, sources: Tensor) -> Tensor:
+        """Of the examples' pulses and noise."""
+        return torch.fft.rfft(sources, self.points)[..., :-1] * self.response
 
     def filter(self, cepstra: Tensor, energy: Tensor) -> Tensor:
         """The responses of mel-cepstra, with those log powers."""
@@ -119,18 +108,26 @@ class Generator(nn.Module):
             biases = self.twin.layers[-1].bias.zero_()
             biases[1 + PULSE_ORDER :: FRAME_OUTPUTS] = FIRST_NOISE_GAIN / GAIN_SCALE
 
-    def forward(self, examples: np.ndarray, speakers: Tensor, seed: int = 0) -> Tensor:
-        """(lanes, steps) of examples to (lanes, samples)."""
-        inputs, cepstra, energy = (
-            torch.tensor(np.ascontiguousarray(examples[name])).float()
-            for name in ("inputs", "cepstrum", "energy")
-        )
+    def _outputs(self, inputs: Tensor, speakers: Tensor, no_lag_every: int) -> Tensor:
+        """(lanes, frames, FRAME_OUTPUTS)."""
         codes = CODE_SCALE * self.codes(speakers)[:, None].expand(-1, inputs.shape[1], -1)
         inputs = torch.cat([codes, (inputs * self.input_scales)[..., CODE:]], dim=-1)
-        outputs = self.twin(inputs.transpose(0, 1))[0].transpose(0, 1) * self.output_scales
-        outputs = outputs.reshape(len(inputs), -1, FRAME_OUTPUTS)
-        cepstra, energy = cepstra.flatten(1, 2), energy.flatten(1)
-        sources = self.synthesis.sources(examples["pitch"].reshape(energy.shape), seed)
+        no_lag = slice(None, None, no_lag_every) if no_lag_every else slice(0)
+        steps = torch.cat([inputs[:, 0::STEP], inputs[no_lag, 1::STEP]]).transpose(0, 1)
+        outputs = self.twin(steps)[0].transpose(0, 1) * self.output_scales
+        outputs, between = outputs[: len(inputs)].clone(), outputs[len(inputs) :]
+        outputs[no_lag, :, FRAME_OUTPUTS:] = between[..., :FRAME_OUTPUTS]
+        return outputs.reshape(len(inputs), -1, FRAME_OUTPUTS)
+
+    def forward(
+        self, examples: Mapping[str, Tensor], speakers: Tensor, no_lag_every: int
+    ) -> Tensor:
+        """(lanes, frames) of examples to (lanes, samples).
+
+        The first lane and every so many after it have no lag, or none if that is 0.
+        """
+        outputs = self._outputs(examples["inputs"], speakers, no_lag_every)
+        sources = self.synthesis.spectra(examples["sources"]).unbind(2)
         spectra = []
         for source, own in zip(
             sources, outputs.split([1 + PULSE_ORDER, 1 + NOISE_ORDER], -1), strict=True
@@ -138,10 +135,10 @@ class Generator(nn.Module):
             order = max(ORDER, own.shape[-1] - 1)
             corrected = sum(
                 nn.functional.pad(each, (0, order - each.shape[-1]))
-                for each in (cepstra, own[..., 1:])
+                for each in (examples["cepstrum"], own[..., 1:])
             )
             gains = own[..., 0].clamp(max=LARGEST_GAIN)
-            spectra.append(source * self.synthesis.filter(corrected, energy + gains))
+            spectra.append(source * self.synthesis.filter(corrected, examples["energy"] + gains))
         return self.synthesis.overlap(spectra[0] + spectra[1])
 
     def export(self, speaker: int, high_band: HighBand) -> LearnedVocoder:

@@ -1,78 +1,65 @@
-"""The vocoder's speakers: their speech, a voice for each, and their examples, cached on disk."""
+"""The vocoder's speakers: their speech, and a voice for each, which is cached on disk."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
-from zlib import crc32
 
 import numpy as np
 
-from livevc.constants import ANALYSIS_RATE, HOP
-from livevc.dsp.resample import resample
-from livevc.training.corpus import cached, folder_for
+from livevc.constants import FRAME_RATE
+from livevc.training.corpus import Corpus, Speaker, folder_for
+from livevc.training.scenes import Speech, faster, speech_in
 from livevc.training.solo import fit_encoder_to
-from livevc.training.speech import frame_power, read_speech
-from livevc.training.vocoder.examples import make_examples
-from livevc.training.world import pitch_floor, track_pitch
-from livevc.voice.voice import Voice
+from livevc.voice.voice import SUFFIX, Voice, read_voice
 
-VOICE_SECONDS = 40  # of a speaker's recordings, to make their voice from
-PITCH_PIECE = 20 * ANALYSIS_RATE
+VOICE_FRAMES = 40 * FRAME_RATE  # of a speaker's speech, to make their voice from
 
 
 @dataclass(frozen=True)
 class VocoderSpeaker:
-    name: str
-    recordings: tuple[Path, ...]
-    seconds: float  # at most this much is used
-    passes: int = 1
-    weight: float = 1.0  # how often it is drawn
+    speaker: Speaker
+    weight: float = 1.0  # how often it is drawn, however much speech it has
     speed: float = 1.0  # played faster or slower, it stands for another person
     voice: Voice | None = None  # without one, it gets one as from `livevc train`
 
-    def speech(self) -> np.ndarray:
-        """Recordings in a fixed shuffled order, at one level, end to end."""
-        parts: list[np.ndarray] = []
-        order = np.random.default_rng(crc32(repr(self.speed).encode())).permutation(
-            len(self.recordings)
-        )
-        for index in order:
-            samples = read_speech(self.recordings[index])
-            samples = _trimmed(resample(samples, ANALYSIS_RATE * self.speed, ANALYSIS_RATE))
-            parts.append(0.05 * samples / (samples.std() + 1e-9))
-            if sum(map(len, parts)) > self.seconds * ANALYSIS_RATE:
-                break
-        return np.concatenate(parts)
+    def with_voice(self, voices: Mapping[str, Voice]) -> "VocoderSpeaker":
+        """With their own from those, by the speaker's name, if they are at their own speed."""
+        return replace(self, voice=voices.get(self.speaker.name) if self.speed == 1 else None)
 
 
-def _trimmed(samples: np.ndarray) -> np.ndarray:
-    """With at most a fifth of a second of silence at either end."""
-    power = frame_power(samples)
-    first, last = HOP * np.flatnonzero(power >= power.mean() / 10)[[0, -1]]
-    return samples[max(0, first - ANALYSIS_RATE // 5) : last + ANALYSIS_RATE // 5]
+@dataclass(frozen=True)
+class Target:
+    """All that another process needs of a VocoderSpeaker."""
+
+    corpus: Corpus
+    number: int  # in the corpus
+    speed: float
+    voice_file: Path
+    code: int
+    weight: float
+
+    def speech(self, start: float, frames: int) -> Speech:
+        """That many frames, from a share of the way through."""
+        length = len(self.corpus.of(self.number))
+        rows = (int(start * length) + np.arange(int(frames * self.speed) + 2)) % length
+        return faster(speech_in(self.corpus, self.number, rows), self.speed).first(frames)
+
+    @property
+    def voice(self) -> Voice:
+        return _voice_in(self.voice_file)
 
 
-def signal_to_noise(samples: np.ndarray) -> float:
-    """dB from the quietest twentieth of the frames to the mean power."""
-    power = frame_power(samples)
-    return float(10 * np.log10(power.mean() / (np.percentile(power, 5) + 1e-20)))
+_voice_in = cache(read_voice)
 
 
-def speaker_examples(bases: list[Voice], work: Path, seed: int, speaker: VocoderSpeaker) -> Path:
-    """The file of a speaker's examples, which is made first if it is not there."""
+def voice_file(work: Path, speaker: VocoderSpeaker, bases: list[Voice]) -> Path:
     voices = [voice.fingerprint for voice in ([speaker.voice] if speaker.voice else bases)]
-    files = [path.name for path in speaker.recordings]
-    settings = speaker.seconds, speaker.passes, speaker.speed, seed
-    path = folder_for(work, speaker.name, files, voices, settings).with_suffix(".npy")
+    files = [path.name for path in speaker.speaker.recordings]
+    return folder_for(work, speaker.speaker.name, files, speaker.speed, voices).with_suffix(SUFFIX)
 
-    def make() -> np.ndarray:
-        samples = speaker.speech()
-        pieces = np.split(samples, range(PITCH_PIECE, len(samples), PITCH_PIECE))
-        floor = pitch_floor(samples)
-        pitch = np.concatenate([track_pitch(piece, floor)[: len(piece) // HOP] for piece in pieces])
-        voice = speaker.voice or fit_encoder_to(samples[: VOICE_SECONDS * ANALYSIS_RATE], bases)
-        return make_examples(
-            voice, samples, pitch, speaker.passes, (seed, crc32(path.name.encode()))
-        )
 
-    cached(path, make)
-    return path
+def make_voice(base_files: list[Path], target: Target) -> None:
+    if not target.voice_file.exists():
+        bases = [_voice_in(path) for path in base_files]
+        fit_encoder_to(target.speech(0, VOICE_FRAMES).samples, bases).save(target.voice_file)

@@ -5,42 +5,53 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-import numpy as np
 import torch
 
 from livevc.progress import Progress, in_parallel, quiet
-from livevc.training.corpus import folder_for
+from livevc.training.corpus import folder_for, read_corpus
+from livevc.training.listener import Listener
 from livevc.training.loop import on_best_device
+from livevc.training.pool import Pool
+from livevc.training.scenes import Sources
 from livevc.training.vocoder.critics import Critics
-from livevc.training.vocoder.fitting import Schedule, Speakers, train_vocoder
+from livevc.training.vocoder.examples import example_chunk, pieces_in
+from livevc.training.vocoder.fitting import Schedule, train_vocoder
 from livevc.training.vocoder.generator import Generator
-from livevc.training.vocoder.speakers import VocoderSpeaker, speaker_examples
+from livevc.training.vocoder.speakers import Target, VocoderSpeaker, make_voice, voice_file
 from livevc.vocoders.high_band import HighBand
 from livevc.vocoders.learned import LearnedVocoder
-from livevc.voice.voice import Voice
 
 NEW_VOICE = 0  # the code that stands for any speaker who was not trained on
-SHARED = Schedule(9000, 1e-3, spectral_steps=1000, new_voice_share=0.3)
-TUNING = Schedule(1000, 5e-4)
+VALIDATION_CHUNK = 1 << 30
+STAGES = (
+    Schedule(1600, 1e-3, 64, 0, spectral_steps=100, new_voice_share=0.35, chunks_for_each_step=0.4),
+    Schedule(1200, 6e-4, 44, 20, new_voice_share=0.35, chunks_for_each_step=0.4),
+)
+TUNING = Schedule(120, 3e-4, 44, 20)
 
 
 @dataclass(frozen=True)
 class VocoderRecipe:
     units: int = 192
-    critic_channels: int = 48
-    shared: Schedule = SHARED
+    critic_channels: int = 64
+    stages: tuple[Schedule, ...] = STAGES
     tuning: Schedule = TUNING
+    # The pool of examples: a piece is 12 s, and takes 5 MB.
+    pieces_in_a_chunk: int = 18
+    slots: int = 200
+    first_chunks: int = 30
     seed: int = 0
 
 
 class VocoderTraining:
-    """`bases` are voices on the encoder that the vocoder is for."""
+    """The speakers' own voices are the bases of the others'. `strangers` are converted to all."""
 
     def __init__(
         self,
-        bases: Sequence[Voice],
         speakers: Sequence[VocoderSpeaker],
         set_aside: Sequence[VocoderSpeaker],
+        strangers: Sources,
+        listener: Listener,
         work: Path,
         recipe: VocoderRecipe,
         *,
@@ -48,51 +59,57 @@ class VocoderTraining:
         progress: Progress = quiet,
     ) -> None:
         self._speakers = list(speakers)
+        self._strangers = strangers
+        self._listener = listener
         self._recipe = recipe
+        self._jobs = jobs
         self._progress = progress
+        everyone = [*speakers, *set_aside]
+        people = list(dict.fromkeys(each.speaker for each in everyone))
+        corpus = read_corpus(people, work, jobs, progress)
+        bases = [each.voice for each in speakers if each.voice]
         self._hidden_units = bases[0].encoder.hidden_units
-        make = partial(speaker_examples, list(bases), work / "examples", recipe.seed)
-        paths = in_parallel(make, [*speakers, *set_aside], jobs, progress, "Making examples")
-        examples = [np.load(path, mmap_mode="r") for path in paths]
-        count, unheard = len(speakers), len(set_aside)
-        weights = [speaker.weight for speaker in speakers]
-        self._training = Speakers(examples[:count], range(1, 1 + count), weights)
-        self._validation = Speakers(examples[count:], [NEW_VOICE] * unheard, [1] * unheard)
-        sizes = recipe.units, recipe.critic_channels
-        self.folder = folder_for(
-            work, "vocoder", [path.name for path in paths], weights, sizes, recipe.shared
+        self._targets, base_files = [], []
+        for index, each in enumerate(everyone):
+            path = voice_file(work / "voices", each, bases)
+            code = 1 + index if index < len(speakers) else NEW_VOICE
+            number = people.index(each.speaker)
+            self._targets.append(Target(corpus, number, each.speed, path, code, each.weight))
+            if each.voice:
+                each.voice.save(path)
+                base_files.append(path)
+        in_parallel(partial(make_voice, base_files), self._targets, jobs, progress, "Making voices")
+        choices = [(target.voice_file.name, target.weight) for target in self._targets]
+        self.folder = folder_for(work, "vocoder", choices, recipe)
+
+    def _pool(self) -> Pool:
+        recipe, count = self._recipe, len(self._speakers)
+        training, unheard = (
+            partial(example_chunk, targets, self._strangers, recipe.pieces_in_a_chunk, recipe.seed)
+            for targets in (self._targets[:count], self._targets[count:])
         )
+        return Pool(training, pieces_in, unheard(VALIDATION_CHUNK), recipe.slots, self._jobs)
 
-    def _train(
-        self,
-        networks: tuple[Generator, Critics],
-        speakers: Speakers,
-        schedule: Schedule,
-        path: Path,
-    ) -> None:
-        train_vocoder(
-            *networks, speakers, self._validation, schedule, self._recipe.seed, path, self._progress
-        )
-
-    def _shared(self) -> tuple[Generator, Critics]:
-        torch.manual_seed(self._recipe.seed)
-        generator = Generator(self._hidden_units, self._recipe.units, len(self._speakers))
-        networks = generator, Critics(self._recipe.critic_channels)
-        self._train(networks, self._training, self._recipe.shared, self.folder / "vocoder.pt")
-        return networks
-
-    def for_new_voices(self, high_band: HighBand) -> LearnedVocoder:
-        with on_best_device():
-            return self._shared()[0].export(NEW_VOICE, high_band)
-
-    def tuned_for(self, speaker: VocoderSpeaker, high_band: HighBand) -> LearnedVocoder:
-        index = self._speakers.index(speaker)
-        code = self._training.codes[index]
-        own = Speakers([self._training.examples[index]], [code], [1])
-        folder = folder_for(self.folder, "tuned", self._recipe.tuning)
-        with on_best_device():
-            networks = self._shared()
-            self._train(
-                networks, own, self._recipe.tuning, folder / f"vocoder for {speaker.name}.pt"
-            )
-        return networks[0].export(code, high_band)
+    def vocoders(self, tuned: Sequence[str], high_band: HighBand) -> list[LearnedVocoder]:
+        """The one for new voices, and one for each named speaker, who must have a voice."""
+        recipe = self._recipe
+        with on_best_device(), self._pool() as pool:
+            torch.manual_seed(recipe.seed)
+            generator = Generator(self._hidden_units, recipe.units, len(self._speakers))
+            critics = Critics(recipe.critic_channels, len(self._speakers))
+            train = partial(train_vocoder, generator, critics, self._listener, pool)
+            chunks = recipe.first_chunks
+            for number, stage in enumerate(recipe.stages, 1):
+                shared = self.folder / f"vocoder {number}.pt"
+                train(chunks, None, stage, recipe.seed, shared, self._progress)
+                chunks += int(stage.steps * stage.chunks_for_each_step)
+            vocoders = [generator.export(NEW_VOICE, high_band)]
+            names = [each.voice and each.speaker.name for each in self._speakers]
+            for name in tuned:
+                code, path = 1 + names.index(name), self.folder / f"vocoder for {name}.pt"
+                train(
+                    chunks, None, stage, recipe.seed, shared, quiet
+                )  # it is done, so this loads it
+                train(chunks, code, recipe.tuning, recipe.seed, path, self._progress)
+                vocoders.append(generator.export(code, high_band))
+        return vocoders

@@ -51,7 +51,8 @@ class AdaptationDetails(QWidget):
             tooltip("How much better the adapted model fits your speech, in nats for each frame.")
         )
         self.mixtures = Heatmap(
-            "Mixtures heard", "One cell for each Gaussian of the model; lit once you have used it."
+            "Mixtures heard",
+            "One cell for each Gaussian of the adapted model; lit once you have used it.",
         )
         self.transform = Heatmap(
             "Transform",

@@ -8,6 +8,7 @@ from livevc.ui.dialogs import questions
 from livevc.ui.panels.adaptation_details import AdaptationDetails
 from livevc.ui.panels.mcd_plot import McdPlot
 from livevc.ui.state.app_state import AppState
+from livevc.ui.state.notices import Notice
 from livevc.ui.state.running_session import SessionKind
 from livevc.ui.widgets import (
     STRETCH,
@@ -24,14 +25,14 @@ from livevc.ui.widgets import (
 )
 from livevc.voice.profile import SUFFIX
 
-# The words for progress up to each share. It says how still the transform is, not how good.
-STAGES = {0.35: "Adapting to {}", 0.95: "Settling on {}"}
+STAGES = {0.35: "Adapting to {}", 0.7: "Getting to know {}"}  # for progress up to each share
+SOMEONE_ELSE = "Someone else has been speaking. livevc follows them, and keeps them out of “{}”."
 
 
 def in_words(status: AdaptationStatus, whom: str) -> str:
     if not status.speech_seconds:
         return f"Waiting to hear {whom}"
-    stage = next((words for end, words in STAGES.items() if status.progress < end), "Settled on {}")
+    stage = next((words for end, words in STAGES.items() if status.progress < end), "It knows {}")
     return stage.format(whom)
 
 
@@ -41,7 +42,9 @@ class AdaptationPanel(Card):
         self._profiles = profiles = state.profiles
         self._sessions = sessions = state.sessions
         self._settings = state.settings
+        self._notices = state.notices
         self._in_demo = False
+        self._is_someone_else = False
         self._library = state.library
         self._shown: tuple[object, ...] = ()
         self.profile = chooser("Speaker's profile", profiles.choose)
@@ -50,13 +53,18 @@ class AdaptationPanel(Card):
         self.freeze = switch(
             "Freeze", lambda on: sessions.set_switches(frozen=on), tip="Stop adapting for now."
         )
+        self.only_me = switch(
+            "Only me", sessions.set_only_me, tip="Silence everyone but this profile's speaker."
+        )
         self.reset = button("Reset", profiles.reset, tip="Forget this speaker, and start again.")
         self.undo = button("Undo reset", profiles.undo_reset, "link")
         self.more = switch("Details", self._show_details)
         self.words = label()
         self.heard = label(style="muted")
         self.bar = progress_bar("Adaptation progress")
-        self.bar.setToolTip(tooltip("It fills as new speech changes the adaptation less and less."))
+        self.bar.setToolTip(
+            tooltip("How well livevc knows the speaker: how little new speech still teaches it.")
+        )
         self.plot = McdPlot()
         self.details = AdaptationDetails()
         self.more.setChecked(self._settings.current.details)
@@ -66,7 +74,7 @@ class AdaptationPanel(Card):
         pictures = row(self.plot, self.details, gap=14, grow=self.plot)
         parts = (
             row(label("Adaptation", "heading"), STRETCH, tools),
-            column(row(self.words, self.undo, STRETCH, self.heard), self.bar, gap=5),
+            column(row(self.words, self.undo, STRETCH, self.heard, self.only_me), self.bar, gap=5),
             pictures,
         )
         self.fill(column(*parts, gap=10, grow=pictures), "Adaptation")
@@ -91,6 +99,7 @@ class AdaptationPanel(Card):
             self._restart()
         offer(self.profile, {name: name for name in profiles.names}, profiles.name)
         self.freeze.setChecked(self._sessions.frozen)
+        self.only_me.setChecked(self._settings.current.only_me)
         self.reset.setEnabled(not in_demo)
         self.undo.setVisible(profiles.can_undo and not in_demo)
         self.refresh()
@@ -105,6 +114,8 @@ class AdaptationPanel(Card):
         if not status:
             return
         whom = "the demo's speaker" if self._in_demo else "your voice"
+        whom = "someone else" if status.someone_else else whom
+        self._offer_profile(status.someone_else)
         words = "Frozen: not learning" if self._sessions.frozen else in_words(status, whom)
         if (words, status.speech_seconds, status.mcd_estimate) == self._shown:
             return
@@ -115,6 +126,14 @@ class AdaptationPanel(Card):
         voice = self._library.voice
         self.plot.add(status, estimate_name(voice.about.base if voice else ""))
         self.details.show_status(status)
+
+    def _offer_profile(self, is_someone_else: bool) -> None:
+        if is_someone_else != self._is_someone_else:
+            self._is_someone_else = is_someone_else
+            notice = Notice(
+                SOMEONE_ELSE.format(self._profiles.name), "info", ("New profile…", self.new_profile)
+            )
+            self._notices.show("someone else", notice if is_someone_else else None)
 
     def new_profile(self) -> None:
         if name := questions.ask_for_name(self, "New profile"):

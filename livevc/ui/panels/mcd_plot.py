@@ -16,7 +16,7 @@ MEANING = (
     "saying the same words. Lower is closer.\n\nLive speech has no such recording to compare "
     "with, so this is an estimate, predicted from how well the model fits your voice. The band "
     "is its mean error on speakers it was not fitted on. The dashed line is the estimate for the "
-    "same speech without the adaptation's transform. A gap between the two that is smaller than "
+    "same speech without adaptation. A gap between the two that is smaller than "
     "the band does not show a gain.\n\nA voice made from a minute of speech was never measured "
     "against its own speaker, so the estimate is its base voice's."
 )

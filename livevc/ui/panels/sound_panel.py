@@ -9,7 +9,18 @@ from PyQt6.QtWidgets import QSlider
 
 from livevc.stream.controls import RANGES, Controls
 from livevc.ui.state.voice_library import VoiceLibrary
-from livevc.ui.widgets import STRETCH, Card, button, chooser, column, label, offer, row, tooltip
+from livevc.ui.widgets import (
+    STRETCH,
+    Card,
+    button,
+    chooser,
+    column,
+    label,
+    offer,
+    row,
+    switch,
+    tooltip,
+)
 
 
 class SliderSpec(NamedTuple):
@@ -29,6 +40,9 @@ SLIDERS = {
         20,
         "{:.0%}",
         "Global variance: 0 is smooth, 100% as varied as the target.",
+    ),
+    "dynamics": SliderSpec(
+        "Dynamics", 20, "{:.0%}", "100% follows your loudness, and 0 holds it level."
     ),
     "gate": SliderSpec(
         "Noise gate", 1, "{:.0f} dB", "How far over the room's noise a sound must be. 0 is off."
@@ -65,7 +79,12 @@ class SoundPanel(Card):
             for name, words in DELAYS.items()
         }
         offer(self.delay, delays, None)
-        heading = row(label("Sound", "heading"), STRETCH, self.defaults)
+        self.sing = switch(
+            "Sing",
+            lambda on: library.set_controls(sing=on),
+            tip="Keep your tune and key, moved by whole octaves.",
+        )
+        heading = row(label("Sound", "heading"), STRETCH, self.defaults, self.sing)
         delay = row(label("Delay", "muted"), self.delay, gap=14, grow=self.delay)
         self.fill(column(heading, *groups, delay, STRETCH, gap=7), "Sound")
         library.controls_changed.connect(self._refresh)
@@ -85,4 +104,5 @@ class SoundPanel(Card):
             text = spec.form.format(value)
             self._values[name].setText(text if value else text.removeprefix("+"))
         self.delay.setCurrentIndex(self.delay.findData(controls.delay))
+        self.sing.setChecked(controls.sing)
         self.defaults.setEnabled(controls != Controls())

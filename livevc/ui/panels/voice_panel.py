@@ -18,11 +18,13 @@ from livevc.ui.state.running_session import SessionKind
 from livevc.ui.state.session_manager import Request
 from livevc.ui.theme import colours
 from livevc.ui.widgets import Card, button, column, font, label, page, row, tooltip
+from livevc.voice.catalogue import PAPERS_VOICE
 from livevc.voice.voice import SUFFIX, About
 
 DESCRIPTION = Qt.ItemDataRole.AccessibleDescriptionRole
 PLAY_SIZE = 28
 PADDING = 9
+HEADING_LINES = 2  # over the papers' voice
 
 
 def _play_area(item: QRect) -> QRect:
@@ -45,7 +47,8 @@ class VoiceList(QListWidget):
         self.setVerticalScrollMode(QListWidget.ScrollMode.ScrollPerPixel)
 
     def play_button(self, item: QListWidgetItem) -> QRect:
-        return _play_area(self.visualItemRect(item))
+        heading = HEADING_LINES * self.fontMetrics().lineSpacing() * (item.text() == PAPERS_VOICE)
+        return _play_area(self.visualItemRect(item).adjusted(0, heading, 0, 0))
 
     def mousePressEvent(self, event: QMouseEvent | None) -> None:
         item = self.itemAt(event.pos()) if event else None
@@ -63,8 +66,9 @@ class VoiceRow(QStyledItemDelegate):
         super().__init__(voices)
         self._list = voices
 
-    def sizeHint(self, option: QStyleOptionViewItem, _index: QModelIndex) -> QSize:
-        return QSize(1, 3 * option.fontMetrics.lineSpacing() + 2 * PADDING + 4)
+    def sizeHint(self, option: QStyleOptionViewItem, index: QModelIndex) -> QSize:
+        lines = 3 + HEADING_LINES * (index.data() == PAPERS_VOICE)
+        return QSize(1, lines * option.fontMetrics.lineSpacing() + 2 * PADDING + 4)
 
     def paint(
         self, painter: QPainter | None, option: QStyleOptionViewItem, index: QModelIndex
@@ -75,6 +79,18 @@ class VoiceRow(QStyledItemDelegate):
         line = option.fontMetrics.lineSpacing()
         painter.save()
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        if index.data() == PAPERS_VOICE:
+            heading = QRect(
+                area.left() + PADDING,
+                area.top() + line // 2,
+                area.width() - 2 * PADDING,
+                line * 3 // 2,
+            )
+            painter.setPen(QColor(theme.line))
+            painter.drawLine(heading.topLeft(), heading.topRight())
+            painter.setPen(QColor(theme.muted))
+            painter.drawText(heading, Qt.AlignmentFlag.AlignBottom, "The papers' voice")
+            area = area.adjusted(0, HEADING_LINES * line, 0, 0)
         if option.state & QStyle.StateFlag.State_Selected:
             painter.setPen(QColor(theme.accent if self._list.hasFocus() else theme.tint))
             painter.setBrush(QColor(theme.tint))

@@ -2,7 +2,6 @@
 
 from typing import TYPE_CHECKING
 
-from livevc.speaker.maplr import Adapter
 from livevc.speaker.status import AdaptationStatus
 from livevc.ui.state.settings import FIRST_PROFILE
 from livevc.voice import profile_store as store
@@ -83,5 +82,12 @@ class ActiveProfile:
             self._replace(self.before_reset)
             self.before_reset = None
 
+    def check_known(self, voice: Voice) -> None:
+        from livevc.speaker.talker import check_known
+
+        check_known(voice, self.profile)
+
     def status(self, voice: Voice) -> AdaptationStatus:
-        return Adapter(voice, self.profile.adaptations.get(voice.fingerprint)).status()
+        from livevc.speaker.talker import Talker  # it loads numba
+
+        return Talker(voice, self.profile).status()

@@ -82,6 +82,7 @@ class SessionManager(QObject):
         library.chosen.connect(self._warm_up)
         library.chosen.connect(self._apply)
         library.controls_changed.connect(self._apply)
+        profiles.restarted.connect(self._check_only_me)
 
     @property
     def kind(self) -> SessionKind | None:
@@ -172,6 +173,24 @@ class SessionManager(QObject):
         self._apply()
         self.changed.emit()
 
+    def set_only_me(self, on: bool) -> None:
+        """It goes off again, with the reason, if the profile hardly knows its speaker."""
+        self._settings.change(only_me=on)
+        self._notices.show("only me", None)
+        self._check_only_me()
+        self._apply()
+        self.changed.emit()
+
+    def _check_only_me(self) -> None:
+        voice = self._library.voice
+        if voice and self._settings.current.only_me:
+            check = partial(self._profiles.active.check_known, voice)
+            self._tasks.run(check, ignore, self._refuse_only_me)
+
+    def _refuse_only_me(self, problem: str) -> None:
+        self.set_only_me(False)
+        self._notices.show("only me", Notice(f"Only me is off. {problem}", "warning"))
+
     def record(self, direction: Direction) -> Recorder:
         """A recorder of what is running. It goes on through a change of device, until Stop."""
         assert self.running
@@ -246,6 +265,7 @@ class SessionManager(QObject):
         session.set_mute(self.muted and running.kind is not SessionKind.PREVIEW)
         if running.kind is not SessionKind.PREVIEW:
             session.set_frozen(self.frozen)
+            session.set_only_me(self._settings.current.only_me and running.kind is SessionKind.LIVE)
             session.controls = self._library.controls
             if voice and voice.files_only:
                 self.stop()

@@ -33,6 +33,7 @@ class Settings:
     block: int = 0  # samples in a device's buffer; 0 is automatic
     theme: str = "system"
     details: bool = False
+    only_me: bool = False
     controls: dict[str, Controls] = field(default_factory=dict)  # by voice
 
     def __post_init__(self) -> None:

@@ -1,0 +1,45 @@
+"""Rules of thumb for an encoder that does not hear the excitation, as in version 1's voices.
+
+Such an encoder may take a stream's first word for noise, having nothing to compare it with.
+"""
+
+from livevc.constants import NEPERS_PER_DECIBEL
+from livevc.dsp.analyser import SURELY_NOT_NOISE, VOICED_PERIODICITY
+from livevc.dsp.noise import CEILING_FRAMES
+from livevc.native import Structure, kernel
+from livevc.stream.loudness import ramp
+
+LEVEL_KNOWN_FRAMES = 60
+VOICE_ODDS = (-1.0, 1.5)
+FIRST_OVER_NOISE = 15 * NEPERS_PER_DECIBEL
+FIRST_WORD_RANGE = 6 * NEPERS_PER_DECIBEL
+# A whisper comes out voiced, and has no pitch to follow. Speech has one in most voiced frames.
+APERIODIC_SHARES, APERIODIC_FRAMES = (0.65, 0.85), 100
+
+
+@kernel
+def is_first_word(analyser: Structure, moment: int) -> bool:
+    """`moment` is the frame that is being played."""
+    is_first_sound = moment < CEILING_FRAMES and analyser.over_noise > FIRST_OVER_NOISE
+    is_first_vowel = analyser.speaker.level_frames < LEVEL_KNOWN_FRAMES and analyser.is_speech
+    is_plain = analyser.over_noise > SURELY_NOT_NOISE
+    return moment > 0 and (is_first_sound or (is_first_vowel and is_plain))
+
+
+@kernel
+def cautious_level(level: float, analyser: Structure, speech_odds: float) -> float:
+    """What is forced through may be noise, so it is raised only once it is surely a voice."""
+    speaker = analyser.speaker
+    is_voice = analyser.pitch.periodicity > VOICED_PERIODICITY or speaker.level_frames > 0
+    known = max(
+        ramp(speaker.level_frames, 0, LEVEL_KNOWN_FRAMES), is_voice * ramp(speech_odds, *VOICE_ODDS)
+    )
+    return min(level, speaker.level + known * (level - speaker.level))
+
+
+@kernel
+def trust_in_pitch(prosody: Structure, analyser: Structure, is_voiced: bool) -> float:
+    if is_voiced:
+        is_aperiodic = analyser.pitch.periodicity < VOICED_PERIODICITY
+        prosody.aperiodic += (is_aperiodic - prosody.aperiodic) / APERIODIC_FRAMES
+    return 1 - ramp(prosody.aperiodic, *APERIODIC_SHARES)
