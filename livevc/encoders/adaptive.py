@@ -1,4 +1,4 @@
-"""The shipped voices' encoder: two causal networks that read the speaker model's cues.
+"""An encoder of two causal networks that read the speaker model's cues.
 
 The large one gives the sound, as the `learned` encoder does. The small one gives the pitch, as
 odds for each of PITCHES bins, and the odds that the speaker is whispering.

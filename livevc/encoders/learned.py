@@ -1,4 +1,4 @@
-"""A causal network that steps every 10 ms, on the outline of the observations. Version 1 has it."""
+"""The shipped voices' encoder: a causal network that steps every 10 ms, on the outline alone."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""Rules of thumb for an encoder that does not hear the excitation, as in version 1's voices.
+"""Rules of thumb for an encoder that does not hear the excitation: `linear` or `learned`.
 
 Such an encoder may take a stream's first word for noise, having nothing to compare it with.
 """

@@ -1,8 +1,8 @@
 """Who is talking: the profile's speaker, or someone else, who is followed apart as a guest.
 
 Each step of speech adds evidence to a bounded sum, and its sign decides. The evidence is the log
-likelihood ratio of the speaker's adapted model to the unadapted, less a margin, and less
-any lead that the guest's model has.
+likelihood ratio of the speaker's adapted model to the unadapted, less a margin, and less any
+lead that the guest's model has.
 """
 
 import numpy as np

@@ -64,11 +64,9 @@ class ProfileFile:
             if each.seconds != self._saved.get(voice)
             and each.seconds > _learned(ours).get(voice, 0.0)
         }
-        return replace(
-            ours,
-            adaptations=ours.adaptations | theirs,
-            likenesses=stored.likenesses | ours.likenesses,
-        )
+        # Otherwise ours alone hold, so that a reset forgets the speaker.
+        likenesses = (stored.likenesses if theirs else {}) | ours.likenesses
+        return replace(ours, adaptations=ours.adaptations | theirs, likenesses=likenesses)
 
 
 def load_or_recover(path: Path) -> tuple[Profile, str | None]:

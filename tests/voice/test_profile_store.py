@@ -8,10 +8,10 @@ import pytest
 
 from livevc import LivevcError, Profile, load_profile
 from livevc.adaptation.statistics import Statistics
-from livevc.constants import FEATURES
+from livevc.constants import FEATURES, SPEAKER_CEPSTRA, SPEAKER_MIXTURES
 from livevc.voice import profile_store as store
 from livevc.voice.container import write_container
-from livevc.voice.profile import Adaptation
+from livevc.voice.profile import Adaptation, Likeness
 from livevc.voice.voice import CUES
 
 
@@ -107,3 +107,13 @@ def test_a_save_that_ends_midway_leaves_the_old_profile_whole(at_the_limit, requ
     assert stored("Ana") == {"cedar": 10} and store.profile_names() == ["Ana"]
     save("Ana", 30.0)
     assert stored("Ana") == {"cedar": 30}
+
+
+def test_a_reset_also_forgets_what_the_speaker_model_knew():
+    heard = Statistics(np.ones((SPEAKER_MIXTURES, 1 + SPEAKER_CEPSTRA, 1)))
+    known = replace(having(cedar=9.0), likenesses={"model": Likeness(heard, np.ones(2))})
+    file = store.ProfileFile(store.profile_path("Ana"), Profile())
+    file.save(known)
+    assert list(load_profile("Ana").likenesses) == ["model"]
+    file.save(Profile())
+    assert not load_profile("Ana").likenesses
