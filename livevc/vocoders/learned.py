@@ -53,7 +53,7 @@ SETTLING_FRAMES = 20  # of silence, after which the network rests
 LARGEST_GAIN = 2.5  # log power: 11 dB
 # With no lag the network is slow to trust a change of loudness, which would add 2 ms of delay. So
 # the energy then runs this many frames ahead.
-NO_LAG_LEAD, LARGEST_RISE = 0.35, 2.0
+NO_LAG_LEAD, LARGEST_RISE = 0.6, 2.0
 # A frame's outputs, for the pulses and then for the noise: a log power gain, and c1 onwards.
 PULSE_ORDER, NOISE_ORDER = MOST_ORDER, 32
 FRAME_OUTPUTS = 1 + PULSE_ORDER + 1 + NOISE_ORDER

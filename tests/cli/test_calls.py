@@ -56,7 +56,8 @@ def test_commands_reach_every_copy_over_sockets_that_are_private(pulse, high_spe
         second.process.kill()
         second.process.wait()
         assert control("previous") == [("classic", True, False)]
-        assert control("mute", "off") == [("classic", False, False)]
+        assert control("previous") == [("willow", True, False)]
+        assert control("mute", "off") == [("willow", False, False)]
         out = speak_and_record(pulse, high_speech)[1]
         assert decibels(out) > -40 and not is_cedar(out)
         refusal = command(pulse, "control", "voice", "nobody")

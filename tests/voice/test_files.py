@@ -64,7 +64,8 @@ def test_a_truncated_or_altered_voice_is_refused(tmp_path_factory, place, trunca
 )
 def test_no_array_of_a_voice_goes_unchecked(tmp_path, damage):
     header, tensors = contents(shipped_voices()["cedar"])
-    for name in (name for name in tensors if tensors[name].size):
+    optional = [] if damage else ["calibration.spectrum_weights"]  # version 1 has none
+    for name in (name for name in tensors if tensors[name].size and name not in optional):
         changed = {key: value for key, value in tensors.items() if key != name}
         write_container(
             tmp_path / "a.voice",
