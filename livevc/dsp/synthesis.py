@@ -17,7 +17,7 @@ from livevc.constants import (
     WARPING,
 )
 from livevc.dsp.cepstrum import warp, warp_slope
-from livevc.dsp.fft import STAGGER, fft_layout, prepare_fft, transform
+from livevc.dsp.fft import STAGGER, add_inverse, fft_layout, prepare_fft, transform
 from livevc.native import Structure, floats, inlined, kernel, structure
 from livevc.native.vectors import add_rows, copy, fast_complex_exp, fast_exp, fill, times
 
@@ -40,6 +40,7 @@ ENVELOPE = structure(
 )
 SYNTHESISER = structure(
     fft=fft_layout(MOST_POINTS),
+    half_fft=fft_layout(MOST_POINTS // 2),
     basis=floats(MOST_ORDER, 2 * GRID),
     widths=floats(GRID),  # their product with an envelope's powers is its mean power
     edge=floats(GRID),  # and with its logs, the mean over EDGE_HERTZ
@@ -63,6 +64,7 @@ SYNTHESISER = structure(
 def prepare_synthesiser(synthesiser: Structure, rate: int) -> None:
     points = 1 << math.ceil(math.log2(rate * RESPONSE_SECONDS))
     prepare_fft(synthesiser["fft"], points)
+    prepare_fft(synthesiser["half_fft"], points // 2)
     hertz = np.arange(points // 2) * rate / points
     synthesiser["rate"] = rate
     synthesiser["bins"] = np.sum(hertz < ANALYSIS_RATE / 2)
@@ -216,28 +218,24 @@ def add_frame(
 ) -> None:
     """Add a frame to what is pending: a spectrum below 8 kHz, and above that its noise."""
     values, points = synthesiser.values, synthesiser.fft.points
-    # The conjugate is stored, so that the forward transform serves as the inverse.
+    half = np.float32(0.5)  # the sources come doubled
     for index in range(np.uint64(synthesiser.bins), np.uint64(points // 2)):
-        gain = high_level * high_gains[index] * synthesiser.taper[index]
+        gain = half * high_level * high_gains[index] * synthesiser.taper[index]
         _, _, real, imaginary = sources_at(synthesiser, index)
-        values[0, index], values[1, index] = gain * real, gain * -imaginary
-    fill(values[0, points // 2 : points], 0.0)
-    fill(values[1, points // 2 : points], 0.0)
+        values[0, index], values[1, index] = gain * real, gain * imaginary
     per_bin = np.float32(synthesiser.rate / points / CUTOFF_HERTZ)
     for index in range(synthesiser.bins):
         # A second-order high-pass, -u^2 / (1 - u^2 + j u / Q), where u is frequency / cutoff.
         ratio = np.float32(np.int32(index)) * per_bin
         stiff = np.float32(1) - ratio * ratio
         damped = ratio * np.float32(DAMPING)
-        gain = synthesiser.taper[index] * ratio * ratio / (stiff * stiff + damped * damped)
-        real, imaginary = times(
+        gain = half * synthesiser.taper[index] * ratio * ratio / (stiff * stiff + damped * damped)
+        values[0, index], values[1, index] = times(
             low_band[0, index], low_band[1, index], -gain * stiff, gain * damped
         )
-        values[0, index], values[1, index] = real, -imaginary
-    transform(synthesiser.fft, values)
     # The last samples hold what rang ahead of the frame and wrapped round.
-    for index in range(points - synthesiser.rate // (2 * FRAME_RATE)):
-        synthesiser.pending[index] += values[0, index]
+    kept = synthesiser.pending[: points - synthesiser.rate // (2 * FRAME_RATE)]
+    add_inverse(synthesiser.fft, synthesiser.half_fft, values, kept)
 
 
 @kernel

@@ -14,12 +14,11 @@ from livevc.encoders.speaker_model import (
     describe_speakers,
 )
 from livevc.native import allocate
+from livevc.speaker.maplr import MEMORY_SECONDS
 from livevc.storage import shipped_folder
 from livevc.tensors import under
 from livevc.voice.shared_networks import TRUNK, read_network
 from livevc.voice.voice import Voice
-
-MEMORY_SECONDS = 30.0
 
 
 @cache

@@ -10,9 +10,8 @@ from livevc.native import Structure, kernel
 from livevc.stream.loudness import ramp
 
 LEVEL_KNOWN_FRAMES = 60
-VOICE_ODDS = (-1.0, 1.5)
+RAISING_FRAMES = (45, 120)  # of speech; hum is found out before the first
 FIRST_OVER_NOISE = 15 * NEPERS_PER_DECIBEL
-FIRST_WORD_RANGE = 6 * NEPERS_PER_DECIBEL
 # A whisper comes out voiced, and has no pitch to follow. Speech has one in most voiced frames.
 APERIODIC_SHARES, APERIODIC_FRAMES = (0.65, 0.85), 100
 
@@ -27,13 +26,11 @@ def is_first_word(analyser: Structure, moment: int) -> bool:
 
 
 @kernel
-def cautious_level(level: float, analyser: Structure, speech_odds: float) -> float:
-    """What is forced through may be noise, so it is raised only once it is surely a voice."""
-    speaker = analyser.speaker
-    is_voice = analyser.pitch.periodicity > VOICED_PERIODICITY or speaker.level_frames > 0
-    known = max(
-        ramp(speaker.level_frames, 0, LEVEL_KNOWN_FRAMES), is_voice * ramp(speech_odds, *VOICE_ODDS)
-    )
+def cautious_level(level: float, prosody: Structure, speaker: Structure) -> float:
+    """What is forced through may be hum, so with no profile it starts at the input's own level."""
+    if prosody.frames == 1:
+        prosody.is_level_known = speaker.level_frames > 0
+    known = 1.0 if prosody.is_level_known else ramp(speaker.level_frames, *RAISING_FRAMES)
     return min(level, speaker.level + known * (level - speaker.level))
 
 

@@ -8,6 +8,8 @@ each delay, g.
 import numpy as np
 
 from livevc.constants import FRAME_RATE
+from livevc.dsp.fft import fft_layout, prepare_fft, transform
+from livevc.native import allocate
 from livevc.stream.echo import PATH_FRAMES, SKETCH
 from livevc.stream.engine import Engine
 
@@ -27,17 +29,40 @@ def _smooth(power: np.ndarray, width: int) -> np.ndarray:
     return (sums[2 * width + 1 :] - sums[: -2 * width - 1]) / (2 * width + 1) + 1e-20
 
 
-def _lags(spectrum: np.ndarray) -> np.ndarray:
-    """A cross-spectrum over BAND, as power at each delay. If it is flat, they sum to 1."""
-    return np.abs(np.fft.ifft(spectrum, POINTS) * POINTS) ** 2 / (POINTS * len(spectrum))
+class _Fourier:
+    """Transforms of POINTS. NumPy's plans each one anew, and takes three times as long."""
+
+    def __init__(self) -> None:
+        self._fft = allocate(fft_layout(POINTS))
+        prepare_fft(self._fft, POINTS)
+
+    def __reduce__(self) -> tuple[type, tuple[()]]:
+        return _Fourier, ()
+
+    def _forward(self, signal: np.ndarray, start: int = 0) -> np.ndarray:
+        values = np.zeros((2, POINTS), np.float32)
+        values[:, start : start + len(signal)] = signal.real, signal.imag
+        transform(self._fft, values)
+        return values
+
+    def band(self, samples: np.ndarray, start: int = 0) -> np.ndarray:
+        real, imaginary = self._forward(samples, start)[:, BAND]
+        return real + 1j * imaginary
+
+    def lags(self, spectrum: np.ndarray) -> np.ndarray:
+        """A cross-spectrum over BAND, as power at each delay. If it is flat, they sum to 1."""
+        real, imaginary = self._forward(spectrum.conj())
+        return (real**2 + imaginary**2) / (POINTS * len(spectrum))
 
 
-def _path(cross: np.ndarray, ours: np.ndarray, spoken: np.ndarray, delay: int) -> np.ndarray:
+def _path(
+    fourier: _Fourier, cross: np.ndarray, ours: np.ndarray, spoken: np.ndarray, delay: int
+) -> np.ndarray:
     """The echo's power over the output's, for each number of frames less one."""
     played = spoken[LONGEST_DELAY - delay : len(spoken) - delay]
     share = max(played @ played / (spoken @ spoken), 0.2)
     power = _smooth(np.abs(ours) ** 2, 60)
-    response = _lags(cross / (share * (power + power.mean() / 100)))
+    response = fourier.lags(cross / (share * (power + power.mean() / 100)))
     frames = response[: PATH_FRAMES * SKETCH].reshape(PATH_FRAMES, SKETCH).sum(axis=1)
     first = delay // SKETCH
     direct = frames[max(0, first - 1) : first + 3].sum()
@@ -49,6 +74,7 @@ def _path(cross: np.ndarray, ours: np.ndarray, spoken: np.ndarray, delay: int) -
 class FeedbackGuard:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
+        self._fourier = _Fourier()
         self._heard = np.zeros(0, np.float32)
         self._spoken = np.zeros(LONGEST_DELAY, np.float32)
         self._gains = np.zeros(PATH_FRAMES)  # g, the shortest delay first
@@ -73,12 +99,9 @@ class FeedbackGuard:
     def _look(self, heard: np.ndarray, spoken: np.ndarray) -> None:
         if spoken @ spoken < QUIETEST_OUTPUT * len(spoken):
             return
-        both = np.zeros((2, POINTS), np.float32)
-        both[0, LONGEST_DELAY : len(spoken)] = heard - heard.mean()
-        both[1, : len(spoken)] = spoken
-        theirs, ours = np.fft.rfft(both)[:, BAND]
-        cross = theirs * ours.conj()
-        likeness = _lags(cross / (np.abs(cross) + np.float32(1e-20)))
+        ours = self._fourier.band(spoken)
+        cross = self._fourier.band(heard - heard.mean(), LONGEST_DELAY) * ours.conj()
+        likeness = self._fourier.lags(cross / (np.abs(cross) + np.float32(1e-20)))
         delay = int(likeness[:LONGEST_DELAY].argmax())
         around = likeness.take(np.arange(delay - AROUND, delay + AROUND), mode="wrap").mean()
         # Two held notes match as well before as after, and an echo never comes before.
@@ -86,7 +109,7 @@ class FeedbackGuard:
             PROMINENCE**2 / 2 * around, 2 * likeness[-LONGEST_DELAY:].max()
         )
         if clear and abs(delay - self._delay) <= SAME_DELAY:
-            gains = _path(cross, ours, spoken, delay)
+            gains = _path(self._fourier, cross, ours, spoken, delay)
             self._gains += (FORGETTING if self.is_heard else 1) * (gains - self._gains)
             self._misses = 0
         else:

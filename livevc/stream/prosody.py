@@ -6,7 +6,7 @@ from livevc.constants import APERIODICITY, ENERGY, NEPERS_PER_DECIBEL, SPEECH, V
 from livevc.dsp.analyser import TOO_STEADY_FRAMES
 from livevc.dsp.noise import GATE, follow_gate
 from livevc.native import Structure, floats, kernel, spliced, structure
-from livevc.stream.fallback import FIRST_WORD_RANGE, cautious_level, is_first_word, trust_in_pitch
+from livevc.stream.fallback import cautious_level, is_first_word, trust_in_pitch
 from livevc.stream.loudness import LOUDNESS, follow_gain, follow_loudness, output_level, ramp
 from livevc.stream.talkers import GUEST, sets_the_level
 
@@ -40,6 +40,7 @@ PROSODY = structure(
     log_pitch=np.float64,  # the speaker's, in the frame that is being played
     whisper=np.float64,  # from 0 to 1
     aperiodic=np.float64,  # for `fallback`: the share of recent voiced frames with no period
+    is_level_known=np.bool_,  # likewise: the stream began with a profile
     octaves=np.float64,  # of a song's transposition
     octaves_for=np.float64,  # the voice's mean log pitch, once they are fixed
     silenced=np.float64,  # by `only_me`, from 0 to 1
@@ -111,11 +112,10 @@ def _choose_energy(prosody: Structure, engine: Structure) -> float:
     prosody.last_energy = predicted[ENERGY]
     energy = min(predicted[ENERGY] + lead, LOUDEST)
     presence = ramp(predicted[SPEECH], *SURE_ODDS)
-    frame.keeps_energy = False
-    if not engine.voice.hears_excitation and is_first_word(analyser, prosody.frames - lag):
-        energy = max(energy, heard - speaker.level - FIRST_WORD_RANGE)
-        frame.keeps_energy = predicted[ENERGY] < energy - FIRST_WORD_RANGE
-        presence = 1.0
+    is_first = not engine.voice.hears_excitation and is_first_word(analyser, prosody.frames - lag)
+    frame.keeps_energy = is_first and energy < heard - speaker.level
+    if is_first:
+        energy, presence = max(energy, heard - speaker.level), 1.0
     prosody.presence = max(presence, 0.85 * prosody.presence - 1e-3)
     frame.relative_energy = energy
     loudness = prosody.loudness
@@ -137,11 +137,9 @@ def _choose_energy(prosody: Structure, engine: Structure) -> float:
         loudest = max(loudest, prosody.energies[(prosody.frames - back) % RECENT])
     reference = loudness.now if speaker.loudness_frames > 1 else min(speaker.level, loudest)
     energy = min(energy, loudest - reference + MOST_OVER_INPUT)
-    return energy + (
-        level
-        if engine.voice.hears_excitation
-        else cautious_level(level, analyser, predicted[SPEECH])
-    )
+    if not engine.voice.hears_excitation:
+        level = cautious_level(level, prosody, speaker)
+    return energy + level
 
 
 @spliced

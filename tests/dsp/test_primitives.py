@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from livevc.constants import ORDER
 from livevc.dsp.cepstrum import mel_cepstra
-from livevc.dsp.fft import fft_layout, prepare_fft, transform
+from livevc.dsp.fft import add_inverse, fft_layout, prepare_fft, transform
 from livevc.dsp.limiter import CEILING, LIMITER, limit
 from livevc.dsp.resample import resample
 from livevc.native import allocate
@@ -13,7 +13,7 @@ from livevc.native.vectors import fast_complex_exp, fast_exp
 from tests.signals import decibels
 
 
-@given(st.integers(0, 1000), st.sampled_from([2, 8, 256, 512]))
+@given(st.integers(0, 1000), st.sampled_from([32, 64, 256, 512]))
 def test_the_fft_is_numpys(seed, points):
     fft, values = (
         allocate(fft_layout(512)),
@@ -23,6 +23,18 @@ def test_the_fft_is_numpys(seed, points):
     prepare_fft(fft, points)
     transform(fft, values)
     np.testing.assert_allclose(values[0] + 1j * values[1], expected, atol=1e-4)
+
+
+@given(st.integers(0, 1000), st.sampled_from([64, 256, 512]))
+def test_the_real_inverse_is_numpys(seed, points):
+    fft, half = allocate(fft_layout(512)), allocate(fft_layout(256))
+    prepare_fft(fft, points)
+    prepare_fft(half, points // 2)
+    spectrum = np.random.default_rng(seed).normal(size=(2, points)).astype(np.float32)
+    inner = np.pad((spectrum[0] + 1j * spectrum[1])[1 : points // 2], 1)
+    out = np.ones(points, np.float32)
+    add_inverse(fft, half, spectrum, out)
+    np.testing.assert_allclose(out, 1 + points * np.fft.irfft(inner), atol=1e-4)
 
 
 @given(st.floats(-28, 28, width=32), st.floats(-28, 28, width=32))

@@ -46,6 +46,14 @@ def test_hum_from_the_start_is_not_raised_to_the_voices_level(cedar, mains):
     assert decibels(out[RATE // 2 :]) < decibels(hum) - 40
 
 
+@pytest.mark.parametrize("pitch", [50, 60, 120, 290, 880])
+def test_nor_is_it_in_the_moment_before_it_is_found_out(cedar, pitch):
+    time = np.arange(RATE // 2) / RATE
+    hum = sum(0.003 * np.sin(2 * np.pi * pitch * number * time) / number for number in range(1, 8))
+    out = livevc.Converter(cedar, RATE).process(hum)
+    assert max(map(decibels, out.reshape(-1, RATE // 20))) < decibels(hum) + 6
+
+
 def test_a_stream_that_starts_with_noise_is_silent_within_half_a_second(cedar):
     noise = np.convolve(np.random.default_rng(0).normal(0, 0.002, RATE), np.ones(8), "same")
     out = livevc.Converter(cedar, RATE).process(noise)
