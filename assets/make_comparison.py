@@ -6,7 +6,8 @@ from pathlib import Path
 import numpy as np
 
 import livevc
-from livevc.audio.files import read_audio, write_audio
+from livevc.audio.files import read_audio
+from livevc.audio.writing import write_audio
 from livevc.training.timbre import USUAL_HIGH_BAND
 from livevc.vocoders.plain import PlainVocoder
 

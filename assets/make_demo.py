@@ -8,7 +8,7 @@ from pathlib import Path
 from huggingface_hub import hf_hub_download
 from piper import PiperVoice
 
-from livevc.audio.files import write_audio
+from livevc.audio.writing import write_audio
 
 MODEL = "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx"
 TEXT = (

@@ -12,7 +12,8 @@ import numpy as np
 import livevc
 from benchmarks.devices import through_jack
 from benchmarks.engine import engine_cost, new_speakers, wall_seconds, world_cost
-from livevc.audio.files import find_recordings, write_audio
+from livevc.audio.files import find_recordings
+from livevc.audio.writing import write_audio
 from livevc.constants import ANALYSIS_RATE
 from livevc.dsp.resample import resample
 from tests.signals import loudness_delay

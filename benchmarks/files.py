@@ -18,7 +18,8 @@ from pathlib import Path
 
 import numpy as np
 
-from livevc.audio.files import AudioFile, write_audio
+from livevc.audio.files import AudioFile
+from livevc.audio.writing import write_audio
 from livevc.dsp.resample import resample
 from livevc.storage import shipped_folder
 from livevc.training.speech import read_speech

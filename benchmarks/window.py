@@ -176,7 +176,7 @@ def load(arguments):
     with speaking(arguments) as (window, stack):
         seconds = arguments.seconds
         sessions = window.state.sessions
-        paints = Paints(window.spectrograms.input.plot.viewport())
+        paints = Paints(window.spectrograms.input)
         for state, show in (("shown", window.showNormal), ("minimised", window.showMinimized)):
             show()
             wait(1)

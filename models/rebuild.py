@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 from credits import CLASSIC, VOICES, about
+from invented import save_invented
 from speakers import (
     TARGETS,
     encoder_speakers,
@@ -18,24 +19,31 @@ from speakers import (
 
 from livevc.audio.files import AudioFile
 from livevc.cli.terminal import progress_bar
+from livevc.constants import ORDER
+from livevc.design.inventing import fit_colours
 from livevc.progress import Progress
 from livevc.speaker.input_model import speaker_model_of
 from livevc.storage import cache_folder
 from livevc.tensors import prefixed
+from livevc.training.analysis import analyse
 from livevc.training.calibration import calibrate_voice
 from livevc.training.encoder.recipe import Recipe
 from livevc.training.encoder.train import EncoderTraining
 from livevc.training.high_band import band_levels, fit_high_band
 from livevc.training.parallel.options import Options
 from livevc.training.parallel.train import train_from_pairs
+from livevc.training.speech import read_speech
+from livevc.training.timbre import measure_timbre
+from livevc.training.vocoder.speakers import VocoderSpeaker
 from livevc.training.vocoder.train import VocoderRecipe, VocoderTraining
 from livevc.vocoders.high_band import HighBand
 from livevc.vocoders.learned import LearnedVocoder
 from livevc.voice.catalogue import load_voice
-from livevc.voice.shared_networks import TRUNK, VOCODER, write_network
+from livevc.voice.shared_networks import COLOURS, TRUNK, VOCODER, write_network
 from livevc.voice.voice import SUFFIX, Voice
 
 HIGH_BAND_FILES, HIGH_BAND_FRAMES = 40, 5_000  # for each speaker
+COLOUR_FILES = 6
 # Nobody read Kathleen's sentences to calibrate her voice, so it keeps this speaker's calibration.
 KATHLEENS_BASE = "SF1"
 
@@ -48,6 +56,15 @@ def high_bands(clones: Path) -> tuple[HighBand, HighBand]:
         levels[name] = band_levels((file.blocks(), file.sample_rate) for file in sample)
     usual = fit_high_band(np.vstack([each[:HIGH_BAND_FRAMES] for each in levels.values()]))
     return usual, fit_high_band(levels["kathleen"], usual)
+
+
+def colours(speakers: list[VocoderSpeaker]) -> dict[str, np.ndarray]:
+    timbres = []
+    for each in speakers:
+        if each.speed == 1:
+            heard = [analyse(read_speech(path)) for path in each.speaker.recordings[:COLOUR_FILES]]
+            timbres.append(measure_timbre(heard, heard[0].sounds[:, :ORDER]))
+    return fit_colours(timbres)
 
 
 def calibrated(
@@ -90,7 +107,7 @@ def save(shipped: dict[str, Voice], for_new_voices: LearnedVocoder, out: Path) -
     write_network(out / TRUNK, trunk)
     write_network(out / VOCODER, for_new_voices.tensors())
     for voice in shipped.values():
-        voice.save_without(trunk, out / f"{voice.name}{SUFFIX}")
+        voice.save_without(out / f"{voice.name}{SUFFIX}")
 
 
 def rebuild(arguments: argparse.Namespace, progress: Progress) -> None:
@@ -126,6 +143,8 @@ def rebuild(arguments: argparse.Namespace, progress: Progress) -> None:
         band = kathleens_band if speaker == "kathleen" else usual_band
         shipped[speaker] = replace(shipped[speaker], vocoder=replace(vocoder, high_band=band))
     save(shipped, for_new_voices, arguments.out)
+    write_network(arguments.out / COLOURS, colours(speakers))
+    save_invented(list(shipped.values()), arguments.out)
     classic(arguments, progress).save(arguments.out / f"{CLASSIC.name}{SUFFIX}")
 
 

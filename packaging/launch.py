@@ -27,10 +27,10 @@ TO_RUN = (
     "libxcb-render-util0 libxcb-shape0 fonts-dejavu-core"
 )
 # WORLD and pysptk are built from source, and SPTK checks our MLPG. The rest are virtual devices,
-# a virtual screen and a pipe's ends.
+# a virtual screen and the ends of pipes.
 TO_TEST = (
     "pipewire pipewire-pulse wireplumber dbus-daemon "
-    "g++ python3-dev pulseaudio pulseaudio-utils jackd2 xvfb xauth sox sptk"
+    "g++ python3-dev pulseaudio pulseaudio-utils jackd2 xvfb xauth sox sptk ffmpeg"
 )
 CHECKS = (
     ["ruff", "check"],

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import settings
 
 import livevc
-from livevc.audio.files import write_audio
+from livevc.audio.writing import write_audio
 from livevc.dsp.resample import resample
 from livevc.storage import shipped_folder
 from livevc.training.speech import read_speech

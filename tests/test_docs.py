@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from livevc.audio.files import write_audio
+from livevc.audio.writing import write_audio
 from livevc.cli.arguments import build_parser
 from livevc.cli.main import main
 from livevc.evaluation.many_to_one import experiment as many_to_one

@@ -1,10 +1,11 @@
-"""The one decoding loop: a file's default sound track, past bad packets, on the file's timeline."""
+"""The one decoding loop: a file's sound track, past bad packets, on the file's timeline."""
 
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain, groupby
 from pathlib import Path
+from typing import NamedTuple
 
 import av
 import numpy as np
@@ -12,6 +13,7 @@ from av.container import InputContainer
 
 from livevc.audio import BLOCK
 from livevc.audio.downmix import Downmix
+from livevc.audio.part import NoSuchPartError, no_such_part
 
 OPTIONS = {
     # A playlist that poses as audio must not make FFmpeg open a network address.
@@ -36,6 +38,12 @@ MOST_PADDING = 4096
 
 class NoSoundError(ValueError):
     """The file is whole, but has no sound track."""
+
+
+class Sound(NamedTuple):
+    sample_rate: int
+    layout: str
+    bits: int  # 0 if it is lossy
 
 
 @dataclass
@@ -68,7 +76,14 @@ def open_container(path: Path, format_name: str | None = None, offset: int = 0) 
     )
 
 
-def _default_track(container: InputContainer) -> av.AudioStream:
+def sound_track(container: InputContainer, number: int | None) -> av.AudioStream:
+    """The one of that number, from 1, or the default one."""
+    if number and (count := len(container.streams.audio)):
+        if number > count:
+            raise no_such_part("sound track", number, count)
+        if container.streams.audio[number - 1].codec_context is None:
+            raise ValueError(f"the codec of track {number} is unknown")
+        return container.streams.audio[number - 1]
     tracks = [track for track in container.streams.audio if track.codec_context is not None]
     if not tracks:
         raise NoSoundError("it has no sound track")
@@ -90,7 +105,7 @@ def _in_even_blocks(blocks: Iterable[np.ndarray], length: int | None) -> Iterato
     held = np.zeros(0, np.float32)
     given = 0
     for block in blocks:
-        held = np.concatenate([held, block])
+        held = np.concatenate([held, block]) if len(held) else block
         while len(held) > BLOCK + MOST_PADDING:
             yield held[:BLOCK]
             held = held[BLOCK:]
@@ -103,10 +118,11 @@ def _in_even_blocks(blocks: Iterable[np.ndarray], length: int | None) -> Iterato
 class Decoder:
     """One reading of a file. It raises FFmpeg's errors, or ValueError."""
 
-    def __init__(self, path: Path, container: InputContainer) -> None:
+    def __init__(self, path: Path, container: InputContainer, track: int | None) -> None:
         self._path = path
+        self._number = track
         self._container = container
-        self._track = _default_track(container)
+        self._track = sound_track(container, track)
         self._is_timed = container.format.name not in UNTIMED_FORMATS
         # The timestamp of the output's first sample, which may be that of a picture.
         self._origin = (container.start_time or 0) / av.time_base
@@ -122,11 +138,11 @@ class Decoder:
         container = self._container
         while True:
             try:
-                for packet in container.demux(_default_track(container)):
+                for packet in container.demux(sound_track(container, self._number)):
                     position = packet.pos or position
                     yield packet
                 return
-            except (av.InvalidDataError, av.error.PatchWelcomeError, NoSoundError):
+            except (av.InvalidDataError, av.error.PatchWelcomeError, NoSoundError, NoSuchPartError):
                 pass
             finally:
                 if container is not self._container:
@@ -207,29 +223,47 @@ class Decoder:
             return int(gapless[1], 16)
         return round(self._stated_end() * sample_rate)
 
-    def first_sample_rate(self) -> int:
-        """The rate of the first sound. The track's own is the last that FFmpeg came across."""
-        return next((frame.sample_rate for frame in self._frames()), self._track.rate)
+    def first_sound(self) -> Sound:
+        """The track's own rate and layout are the last that FFmpeg came across."""
+        first = next(self._frames(), self._track)
+        codec = self._track.codec_context
+        bits = 0
+        if depth := re.match(r"pcm_[suf](\d+)", codec.name):
+            bits = int(depth[1])
+        elif codec.codec.lossless and first.format:
+            bits = min(first.format.bits, 32 if "flt" in first.format.name else 24)
+        return Sound(first.sample_rate, first.layout.name, bits)
 
-    def _mono(self, sample_rate: int) -> Iterator[np.ndarray]:
-        downmixes: dict[str, Downmix] = {}
+    def _channels(
+        self, sample_rate: int, layout: str | None
+    ) -> Iterator[tuple[np.ndarray, av.AudioLayout | None]]:
+        """(channels, samples) with their layout, and one row of zeros with none for a gap."""
         for _, run in groupby(self._timeline(), _format_of):
             # A resampler takes one format, and must be empty before a gap.
-            to_float = av.AudioResampler("flt", rate=sample_rate, frame_size=BLOCK)
+            to_float = av.AudioResampler("flt", layout, sample_rate, frame_size=BLOCK)
             for piece in chain(run, [None]):
                 if isinstance(piece, float):
                     silence = round(piece * sample_rate)
                     for start in range(0, silence, BLOCK):
-                        yield np.zeros(min(BLOCK, silence - start), np.float32)
+                        yield np.zeros((1, min(BLOCK, silence - start)), np.float32), None
                     continue
                 if piece:
                     piece.pts = None
                 for block in to_float.resample(piece):
-                    if block.layout.name not in downmixes:
-                        downmixes[block.layout.name] = Downmix(block.layout, sample_rate)
-                    channels = block.to_ndarray().reshape(block.samples, -1).T
-                    yield downmixes[block.layout.name].mix_block(channels)
+                    yield block.to_ndarray().reshape(block.samples, -1).T, block.layout
 
-    def blocks(self, sample_rate: int) -> Iterator[np.ndarray]:
-        """Mono float32 at `sample_rate`."""
-        return _in_even_blocks(self._mono(sample_rate), self._unpadded_length(sample_rate))
+    def _mono(self, sample_rate: int) -> Iterator[np.ndarray]:
+        downmixes: dict[str, Downmix] = {}
+        for channels, layout in self._channels(sample_rate, None):
+            if layout and layout.name not in downmixes:
+                downmixes[layout.name] = Downmix(layout, sample_rate)
+            yield downmixes[layout.name].mix_block(channels) if layout else channels[0]
+
+    def blocks(self, sample_rate: int, layout: str | None) -> Iterator[np.ndarray]:
+        """Float32 at `sample_rate`: mixed to mono or, in a `layout`, as (samples, channels)."""
+        blocks = self._mono(sample_rate)
+        if layout:
+            count = av.AudioLayout(layout).nb_channels
+            rows = (channels.T for channels, _ in self._channels(sample_rate, layout))
+            blocks = (np.broadcast_to(each, (len(each), count)) for each in rows)
+        return _in_even_blocks(blocks, self._unpadded_length(sample_rate))

@@ -21,6 +21,7 @@ PRIVATE_OUTPUT = re.compile(
     "headphone|headset|earphone|buds|airpods|cable|virtual|blackhole|voicemeeter|loopback|null|livevc",
     re.IGNORECASE,
 )
+CABLE = re.compile(r"\bCABLE\b|BlackHole")
 SOCKET = re.compile(r" \(hw:\d+,")
 
 
@@ -46,6 +47,11 @@ class Device:
     def may_feed_back(self) -> bool:
         """Whether this output could be a loudspeaker. Only its name tells."""
         return not PRIVATE_OUTPUT.search(self.name)
+
+    @property
+    def leads_to_a_call(self) -> bool:
+        """Whether this output is the way into a virtual microphone."""
+        return self.route == VIRTUAL_SINK or bool(CABLE.search(self.name))
 
     @property
     def is_bridged(self) -> bool:

@@ -1,9 +1,10 @@
-"""Reading and writing audio files, through PyAV."""
+"""Reading audio files, through PyAV."""
 
 import stat
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import wait
 from contextlib import contextmanager
+from dataclasses import astuple
 from functools import partial
 from pathlib import Path
 from typing import TypeVar
@@ -12,31 +13,23 @@ import av
 import numpy as np
 
 from livevc.audio import BLOCK
-from livevc.audio.decoding import Decoder, Losses, NoSoundError, open_container
+from livevc.audio.copying import pictures_of
+from livevc.audio.decoding import Decoder, Losses, NoSoundError, Sound, open_container
 from livevc.audio.downmix import Downmix
+from livevc.audio.formats import FORMATS
 from livevc.audio.listing import Listing, list_folder
+from livevc.audio.part import WHOLE, NoSuchPartError, Part, no_such_part
 from livevc.audio.pcm import BIG_ENDIAN_WAV, Pcm, decode_pcm, read_wav_header
 from livevc.errors import LivevcError
 from livevc.progress import in_background
-from livevc.storage import atomic_write
 
 Result = TypeVar("Result")
 
-CODECS = {
-    ".wav": "pcm_s16le",
-    ".flac": "flac",
-    ".aif": "pcm_s16be",
-    ".aiff": "pcm_s16be",
-    ".mp3": "libmp3lame",
-    ".m4a": "aac",
-    ".ogg": "libopus",
-    ".opus": "libopus",
-}
-AUDIO_SUFFIXES = {*CODECS, ".aac", ".aifc", ".amr", ".au", ".caf", ".m4b", ".mka", ".oga"}
+AUDIO_SUFFIXES = {suffix for suffix, kind in FORMATS.items() if not kind.has_picture}
+AUDIO_SUFFIXES |= {".aac", ".aifc", ".amr", ".au", ".caf", ".m4b", ".mka", ".oga"}
 AUDIO_SUFFIXES |= {".rf64", ".w64", ".wma"}
 VIDEO_SUFFIXES = {".3gp", ".avi", ".flv", ".m4v", ".mkv", ".mov", ".mp4", ".mpg", ".webm", ".wmv"}
 READABLE = AUDIO_SUFFIXES | VIDEO_SUFFIXES  # the usual names; a file with any other is tried too
-LONGEST_AIFF = (1 << 30) - 64  # samples; its sizes are signed 32-bit counts of bytes
 SIGNAL_POLL_SECONDS = 0.2
 
 
@@ -49,26 +42,43 @@ def _interruptibly(work: Callable[[], Result]) -> Result:
 
 
 class AudioFile:
-    """A recording that is read in mono float32 blocks, so its length costs no memory."""
+    """A recording, or a part of it, that is read in blocks, so its length costs no memory."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, part: Part = WHOLE) -> None:
         self.path = path
+        self.part = part
+        self.tracks = 1
+        self.has_picture = False
         self._pcm: Pcm | None = None  # set for big-endian WAV, which FFmpeg misreads
         self._losses = Losses()
         with self._reading():
-            self.sample_rate, self.seconds = _interruptibly(self._rate_and_length)
+            (self.sample_rate, self.layout, self.bits), self.seconds = _interruptibly(self._probe)
+            self.count = av.AudioLayout(self.layout).nb_channels
+            for name, wanted, most in (
+                ("sound track", part.track, self.tracks),
+                ("channel", part.channel, self.count),
+            ):
+                if (wanted or 1) > most:
+                    raise no_such_part(name, wanted, most)
+
+    @property
+    def part_seconds(self) -> float:
+        """As far as the file's header tells."""
+        return max(0.0, min(self.seconds, self.part.end) - self.part.start)
 
     @contextmanager
     def _reading(self) -> Iterator[None]:
         try:
             yield
+        except NoSuchPartError as error:
+            raise LivevcError(f"{self.path} {error}.") from error
         except (av.FFmpegError, OSError, ValueError) as error:
             reason = getattr(error, "strerror", None) or error
             raise LivevcError(
                 f"Cannot read {self.path} as audio ({reason}); check the file."
             ) from error
 
-    def _rate_and_length(self) -> tuple[int, float]:
+    def _probe(self) -> tuple[Sound, float]:
         status = self.path.stat()
         if not stat.S_ISREG(status.st_mode):
             raise ValueError("it is a folder, a pipe or a device")
@@ -76,28 +86,50 @@ class AudioFile:
             if file.read(4) == BIG_ENDIAN_WAV:
                 self._pcm = pcm = read_wav_header(BIG_ENDIAN_WAV, file)
                 self._pcm_start = file.tell()
-                return pcm.sample_rate, status.st_size / pcm.frame_bytes / pcm.sample_rate
+                sound = Sound(pcm.sample_rate, pcm.layout.name, 8 * pcm.frame_bytes // pcm.channels)
+                return sound, status.st_size / pcm.frame_bytes / pcm.sample_rate
         with open_container(self.path) as container:
-            decoder = Decoder(self.path, container)
-            return decoder.first_sample_rate(), decoder.seconds
+            self.tracks, self.has_picture = (
+                len(container.streams.audio),
+                bool(pictures_of(container)),
+            )
+            decoder = Decoder(self.path, container, self.part.track)
+            return decoder.first_sound(), decoder.seconds
 
-    def _decode(self) -> Iterator[np.ndarray]:
+    def _decode(self, layout: str | None) -> Iterator[np.ndarray]:
         if self._pcm:
-            downmix = Downmix(self._pcm.layout, self.sample_rate)
+            mix = np.transpose if layout else Downmix(self._pcm.layout, self.sample_rate).mix_block
             with self.path.open("rb") as file:
                 file.seek(self._pcm_start)
-                yield from map(downmix.mix_block, decode_pcm(file.read, self._pcm, BLOCK))
+                yield from map(mix, decode_pcm(file.read, self._pcm, BLOCK))
             return
         with open_container(self.path) as container:
-            decoder = Decoder(self.path, container)
-            yield from decoder.blocks(self.sample_rate)
-            self._losses = decoder.losses
+            decoder = Decoder(self.path, container, self.part.track)
+            try:
+                yield from decoder.blocks(self.sample_rate, layout)
+            finally:
+                # Several readings may be under way, and the longest knows most.
+                self._losses = max(
+                    self._losses, decoder.losses, key=lambda each: sum(astuple(each))
+                )
 
-    def blocks(self) -> Iterator[np.ndarray]:
-        next_block = partial(next, self._decode(), None)
+    def _read(self, blocks: Iterator[np.ndarray]) -> Iterator[np.ndarray]:
+        next_block = partial(next, blocks, None)
         with self._reading():
             while (block := _interruptibly(next_block)) is not None:
                 yield block
+
+    def channels(self, time: Part = WHOLE) -> Iterator[np.ndarray]:
+        """The part's track over some time, as float32 of shape (samples, channels)."""
+        return self._read(time.cut(self._decode(self.layout), self.sample_rate))
+
+    def blocks(self) -> Iterator[np.ndarray]:
+        """The part, as mono float32."""
+        channel = self.part.channel
+        blocks = self._decode(self.layout if channel else None)
+        if channel:
+            blocks = (block[:, channel - 1] for block in blocks)
+        return self._read(self.part.cut(blocks, self.sample_rate))
 
     def describe_losses(self) -> str:
         """After a reading to the end, a line on what was missing. Empty if the file is whole."""
@@ -144,53 +176,3 @@ def read_audio(path: Path) -> tuple[np.ndarray, int]:
     """A whole recording as mono float32, and its sample rate."""
     file = AudioFile(path)
     return np.concatenate([np.zeros(0, np.float32), *file.blocks()]), file.sample_rate
-
-
-def codec_for(path: Path) -> str:
-    if path.suffix.lower() not in CODECS:
-        raise LivevcError(f"Cannot write {path}; end its name with one of {' '.join(CODECS)}.")
-    return CODECS[path.suffix.lower()]
-
-
-def check_length(path: Path, samples: float, sample_rate: int) -> None:
-    if codec_for(path) == CODECS[".aiff"] and samples > LONGEST_AIFF:
-        raise LivevcError(
-            f"AIFF holds only {LONGEST_AIFF / sample_rate / 3600:.1f} hours at this rate; "
-            "end the output's name with .wav or .flac."
-        )
-
-
-def encode_audio(path: Path, blocks: Iterable[np.ndarray], sample_rate: int) -> None:
-    """Write mono float32 blocks straight to `path`, as they come.
-
-    A lossy codec that lacks the rate gets the next higher one that it has.
-    """
-    codec = codec_for(path)
-    rates = sorted(av.Codec(codec, "w").audio_rates or [sample_rate])
-    rate = next((rate for rate in rates if rate >= sample_rate), rates[-1])
-    # bitexact leaves out the encoder's version and random serial numbers, so files repeat.
-    options = {"fflags": "+bitexact"} | {
-        ".wav": {"rf64": "auto"},  # past 4 GB
-        ".m4a": {"movie_timescale": str(rate)},  # or its length would be in whole milliseconds
-    }.get(path.suffix.lower(), {})
-    with av.open(str(path.absolute()), "w", container_options=options) as container:
-        stream = container.add_stream(codec, rate=rate, layout="mono")
-        assert isinstance(stream, av.AudioStream)
-        container.start_encoding()
-        written = 0
-        for block in blocks:
-            if len(block):
-                frame = av.AudioFrame.from_ndarray(block[None], format="flt", layout="mono")
-                frame.sample_rate = sample_rate
-                frame.pts = written
-                written += len(block)
-                check_length(path, written, sample_rate)
-                container.mux(stream.encode(frame))
-        container.mux(stream.encode(None))
-
-
-def write_audio(path: Path, blocks: Iterable[np.ndarray], sample_rate: int) -> None:
-    """Write mono float32 blocks atomically, in the format that the suffix names."""
-    codec_for(path)
-    with atomic_write(path) as draft:
-        encode_audio(draft, blocks, sample_rate)

@@ -3,7 +3,7 @@
 import sys
 from argparse import Namespace
 
-from livevc.cli.options import announcing_compilation, needing_extra, starting_profile
+from livevc.cli.options import announcing_compilation, starting_profile
 from livevc.cli.terminal import progress_bar
 from livevc.files.enrolment import adapt_to_files, files_among
 from livevc.files.single_file import check_not_input
@@ -22,7 +22,7 @@ def run(arguments: Namespace) -> None:
     pairs = files_among([arguments.pairs] if arguments.pairs else [])
     check_not_input(path, [*recordings, *pairs, find_voice(arguments.voice)])
     check_writable(path, arguments.overwrite)
-    with needing_extra("train"), announcing_compilation(), progress_bar() as progress:
+    with announcing_compilation(), progress_bar() as progress:
         if arguments.pairs:
             from livevc.training.parallel.supervision import adapt_with_pairs
 

@@ -1,13 +1,16 @@
 """Every command's arguments. It imports nothing heavy, so that `--help` is quick."""
 
 import argparse
+import re
+from collections.abc import Iterable
 from pathlib import Path
 from typing import NoReturn
 
 from livevc import __version__
 from livevc.constants import LAGS, METHODS, MODEL_KINDS, TRANSFORM_SHAPES
+from livevc.design.traits import TRAITS
 from livevc.errors import LivevcError
-from livevc.stream.controls import RANGES, Controls
+from livevc.voice.controls import RANGES, ROOM, Controls
 
 CONTROLS = {
     "pitch": ("SEMITONES", "raise or lower the voice"),
@@ -30,7 +33,19 @@ CONTROL_ACTIONS = {
     "next": "change to the next voice",
     "previous": "change to the voice before",
     "voice": "change to a voice by name",
+    "start": "start converting, in the window",
+    "stop": "stop converting; `livevc live` then ends",
+    "record": "save what goes out to a WAV file",
+    "set": "set a control, such as pitch",
     "status": "only say how things stand",
+}
+
+
+TRAIT_MEANINGS = {
+    "pitch": "its usual pitch, in Hz",
+    "size": "a smaller or a larger person",
+    "brightness": "dark or bright",
+    "breath": "clear or breathy",
 }
 
 
@@ -51,12 +66,21 @@ def _add_conversion(parser: Parser, default_voice: str | None = "cedar") -> None
     _add_voice(parser, default_voice)
     parser.add_argument("--no-adapt", action="store_true", help="do not adapt to the speaker")
     parser.add_argument("--delay", choices=LAGS, help="at most 10, 20 or 40 ms")
-    parser.add_argument("--sing", action="store_true", help="keep the tune, moved by whole octaves")
     parser.add_argument(
         "--only-me", action="store_true", help="silence all but the profile's speaker"
     )
-    for name, (unit, meaning) in CONTROLS.items():
-        limits = f"{RANGES[name][0]:g} to {RANGES[name][1]:g}; default: {getattr(Controls, name):g}"
+    _add_controls(parser, CONTROLS)
+
+
+def _add_controls(parser: Parser, names: Iterable[str]) -> None:
+    parser.add_argument(
+        "--sing",
+        action=argparse.BooleanOptionalAction,
+        help="keep the tune, moved by whole octaves",
+    )
+    for name in names:
+        unit, meaning = CONTROLS[name]
+        limits = f"{RANGES[name][0]:g} to {RANGES[name][1]:g}; usually {getattr(Controls, name):g}"
         parser.add_argument(f"--{name}", type=float, metavar=unit, help=f"{meaning} ({limits})")
 
 
@@ -98,6 +122,75 @@ def _add_batch(parser: Parser) -> None:
     existing.add_argument(
         "--skip-existing", action="store_true", help="leave out what is already converted"
     )
+
+
+def _time(text: str) -> float:
+    from livevc.audio.part import parse_time
+
+    try:
+        return parse_time(text)
+    except LivevcError as error:
+        raise argparse.ArgumentTypeError(str(error).rstrip(".")) from error
+
+
+def _bitrate(text: str) -> float:
+    if not re.fullmatch(r"\d+(\.\d+)?[kK]?", text):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a bitrate such as 192k")
+    return 1000 * float(text[:-1]) if text[-1] in "kK" else float(text)
+
+
+def _loudness(text: str) -> float | str:
+    try:
+        return float(text)
+    except ValueError:
+        return text
+
+
+def _add_editing(parser: Parser) -> None:
+    add = parser.add_argument_group("a part of the input").add_argument
+    add("--track", type=_count, metavar="N", help="this sound track, from 1")
+    add("--channel", type=_count, metavar="N", help="this channel, from 1")
+    add("--from", type=_time, metavar="TIME", help="such as 90 or 1:30")
+    add("--to", type=_time, metavar="TIME")
+    add("--keep-rest", action="store_true", default=None, help="keep all else, real voices too")
+    add = parser.add_argument_group("the output").add_argument
+    add("--bits", type=int, choices=(16, 24, 32), help="if lossless (default: as the input)")
+    add("--bitrate", type=_bitrate, metavar="RATE", help="if lossy, such as 192k")
+    add("--loudness", type=_loudness, metavar="LUFS", help="such as -16, or input")
+
+
+def _add_voice_actions(voices: Parser) -> None:
+    actions = voices.add_subparsers(dest="action", metavar="ACTION")
+    install = actions.add_parser("install", help="make a voice file available by name")
+    install.add_argument("file", type=Path)
+    install.add_argument("--name", help="instead of the voice's own")
+    export = actions.add_parser("export", help="write a voice to a file, with any controls given")
+    duplicate = actions.add_parser("duplicate", help="install a copy, with any controls given")
+    rename = actions.add_parser("rename", help="give an installed voice another name")
+    remove = actions.add_parser("remove", help="delete an installed voice")
+    for action in (export, duplicate, rename, remove):
+        action.add_argument("name")
+    export.add_argument("file", type=Path)
+    for action in (duplicate, rename):
+        action.add_argument("new", help="the new name")
+    for action in (export, duplicate):
+        _add_controls(action, [name for name in CONTROLS if name not in ROOM])
+    blend = actions.add_parser("blend", help="make a voice between two others")
+    blend.add_argument("first", metavar="A")
+    blend.add_argument("second", metavar="B")
+    blend.add_argument("--share", type=float, default=0.5, help="B's, from 0 to 1 (default: 0.5)")
+    invent = actions.add_parser("invent", help="make a voice that is nobody's")
+    invent.add_argument(
+        "--seed", type=int, required=True, help="the same seed gives the same voice"
+    )
+    for name, meaning in TRAIT_MEANINGS.items():
+        limits = f"{TRAITS[name][0]:g} to {TRAITS[name][1]:g}; default: the seed's"
+        invent.add_argument(f"--{name}", type=float, help=f"{meaning} ({limits})")
+    for action in (blend, invent):
+        action.add_argument("-o", "--out", type=Path, required=True, metavar="FILE")
+        action.add_argument("--name", help="the voice's name (default: the file's)")
+    for action in (install, export, duplicate, blend, invent):
+        _add_overwrite(action)
 
 
 def _add_raw(parser: Parser) -> None:
@@ -190,6 +283,9 @@ def build_parser() -> Parser:
     )
     live.add_argument("--monitor", metavar="DEVICE", help="a second output, to hear yourself")
     live.add_argument(
+        "--monitor-level", type=float, default=0.0, metavar="DB", help="its own volume (-40 to 0)"
+    )
+    live.add_argument(
         "--block",
         type=_count,
         default=0,
@@ -206,6 +302,7 @@ def build_parser() -> Parser:
     convert.add_argument(
         "--streaming", action="store_true", help="give what a live listener would hear"
     )
+    _add_editing(convert)
     _add_batch(convert)
     _add_raw(convert)
 
@@ -244,24 +341,24 @@ def build_parser() -> Parser:
     demo = command("demo", "convert a short synthetic clip, with no microphone")
     demo.add_argument("--voice", default="cedar", help="a voice's name or file (default: cedar)")
 
-    voices = command("voices", "list, install, export or remove voices")
+    voices = command("voices", "list, manage, blend or invent voices")
     _add_json(voices)
-    actions = voices.add_subparsers(dest="action", metavar="ACTION")
-    install = actions.add_parser("install", help="make a voice file available by name")
-    install.add_argument("file", type=Path)
-    install.add_argument("--name", help="instead of the voice's own")
-    _add_overwrite(install)
-    export = actions.add_parser("export", help="write a voice to a file")
-    export.add_argument("name")
-    export.add_argument("file", type=Path)
-    _add_overwrite(export)
-    actions.add_parser("remove", help="delete an installed voice").add_argument("name")
+    _add_voice_actions(voices)
 
     evaluate = command("evaluate", "judge converted speech, or run one of the papers' experiments")
     experiments = evaluate.add_subparsers(dest="experiment", metavar="EXPERIMENT", required=True)
     for name, summary in EXPERIMENTS.items():
         experiment = experiments.add_parser(name, help=summary)
-        experiment.add_argument("--corpus", type=Path, metavar="DIR", required=name != "inversion")
+        experiment.add_argument(
+            "--corpus", type=Path, metavar="DIR", required=name in ("many-to-one", "noise")
+        )
+        for role in ("source", "target") if name == "speaker" else ():
+            experiment.add_argument(
+                f"--{role}",
+                type=Path,
+                metavar="DIR",
+                help=f"the {role}'s folder, in place of --corpus",
+            )
         experiment.add_argument("--out", type=Path, metavar="DIR", required=True)
         _add_jobs(experiment)
         _add_overwrite(experiment)
@@ -298,5 +395,12 @@ def build_parser() -> Parser:
             action.add_argument("value", nargs="?", choices=("on", "off", "toggle"), default="on")
         elif name == "voice":
             action.add_argument("value", metavar="NAME")
+        elif name == "record":
+            action.add_argument(
+                "value", nargs="?", default="on", metavar="FILE", help="or on, off or toggle"
+            )
+        elif name == "set":
+            action.add_argument("control", choices=[*CONTROLS, "delay", "sing"])
+            action.add_argument("value")
         _add_json(action)
     return parser

@@ -7,17 +7,20 @@ import sys
 from argparse import Namespace
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
+from dataclasses import replace
 from io import BufferedIOBase
 from pathlib import Path
 from typing import Any, cast
 
 import numpy as np
 
-from livevc.audio.files import write_audio
+from livevc.audio.formats import Encoding
 from livevc.audio.pcm import MOST_CHANNELS, SAMPLE_BYTES, Pcm
 from livevc.audio.pipes import AudioPipe, write_pipe
+from livevc.audio.writing import write_audio
 from livevc.cli.terminal import tell
 from livevc.errors import LivevcError
+from livevc.files.editing import Edit
 from livevc.files.offline import convert_blocks
 from livevc.files.single_file import converted_blocks, open_recording
 from livevc.voice.voice import Voice
@@ -81,7 +84,7 @@ def _write_output(blocks: Iterable[np.ndarray], sample_rate: int, raw: str | Non
             raise LivevcError(f"Cannot write standard output: {error.strerror}.") from error
 
 
-def _record(path: Path, blocks: Iterable[np.ndarray], sample_rate: int) -> None:
+def _record(path: Path, blocks: Iterable[np.ndarray], sample_rate: int, encoding: Encoding) -> None:
     """A pipe cannot be read again, so after a signal or a failed read the file keeps what came."""
     samples = 0
     stop: BaseException | None = None
@@ -110,17 +113,19 @@ def _record(path: Path, blocks: Iterable[np.ndarray], sample_rate: int) -> None:
             stop = error
 
     with ExitStack() as handlers:
-        write_audio(path, until_stopped(handlers), sample_rate)
+        write_audio(path, until_stopped(handlers), sample_rate, encoding)
     if stop:
         tell(f"Stopped early. The first {samples / sample_rate:.1f} s are in {path}.")
         raise stop
 
 
-def convert_pipe(arguments: Namespace, voice: Voice, options: dict[str, Any]) -> None:
+def convert_pipe(arguments: Namespace, voice: Voice, edit: Edit, options: dict[str, Any]) -> None:
     _check(arguments)
     if arguments.source:
-        file = open_recording(arguments.source)
-        _write_output(converted_blocks(file, voice, **options), file.sample_rate, arguments.format)
+        file = open_recording(arguments.source, edit.part)
+        _write_output(
+            converted_blocks(file, voice, edit, **options), file.sample_rate, arguments.format
+        )
         tell(file.describe_losses())
         return
     if voice.files_only:
@@ -132,6 +137,7 @@ def convert_pipe(arguments: Namespace, voice: Voice, options: dict[str, Any]) ->
     rate = pipe.pcm.sample_rate
     blocks = convert_blocks(pipe.blocks, rate, voice, **options | {"streaming": True})
     if arguments.destination:
-        _record(arguments.destination, blocks, rate)
+        bits = 8 * SAMPLE_BYTES[pipe.pcm.encoding]
+        _record(arguments.destination, blocks, rate, replace(edit.encoding, input_bits=bits))
     else:
         _write_output(blocks, rate, arguments.format if pipe.is_wav else pipe.pcm.encoding)

@@ -17,7 +17,7 @@ from livevc.audio.devices import SERVER, find_device, list_devices
 from livevc.audio.portaudio import portaudio
 from livevc.audio.server import NO_SERVER
 from livevc.audio.virtual import find_cable
-from livevc.errors import LivevcError, missing_extra
+from livevc.errors import LivevcError
 from livevc.live.messages import DEAF
 from livevc.storage import check_writable, data_folder, shipped_folder
 from livevc.voice.catalogue import load_voice, voice_files
@@ -52,14 +52,6 @@ def _portaudio() -> str:
 def _window() -> str:
     import_module("PyQt6.QtWidgets")
     return f"PyQt {import_module('PyQt6.QtCore').PYQT_VERSION_STR}"
-
-
-def _training() -> str:
-    try:
-        import_module("livevc.training.world").pyworld()
-    except ModuleNotFoundError as error:
-        raise missing_extra(error.name, "train") from error
-    return "WORLD is installed"
 
 
 def _voices() -> str:
@@ -147,7 +139,6 @@ def examine(arguments: Namespace) -> list[Finding]:
     converts = check("libraries", _libraries) and check("voices", _voices)
     check("storage", _storage, needed=False)
     check("window", _window, needed=False)
-    check("new voices", _training, needed=False)
     if converts:
         from livevc.cli.options import announcing_compilation
 

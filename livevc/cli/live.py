@@ -11,14 +11,14 @@ from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
+from livevc.cli.live_commands import CommandHandler
 from livevc.cli.options import announcing_compilation, conversion_options, starting_profile
 from livevc.errors import LivevcError
 from livevc.live.messages import DEAF, FEEDBACK, estimate_name
 from livevc.live.quit_signals import on_quit_signal
-from livevc.live.remote_control import Command, State, serving_commands, state_after
+from livevc.live.remote_control import serving_commands
 from livevc.live.session import LiveSession, LiveStatus
 from livevc.storage import check_writable
-from livevc.voice.catalogue import load_voice, voice_files
 from livevc.voice.profile import find_profile
 from livevc.voice.profile_store import SAVE_SECONDS, ProfileFile
 
@@ -131,30 +131,6 @@ def _watch(
         _report("", end="\n")
 
 
-class _CommandHandler:
-    """Carries out `livevc control`'s commands."""
-
-    def __init__(self, session: LiveSession, voice: str) -> None:
-        self._session = session
-        self._state = State(voice, muted=False, bypassed=False)
-
-    def __call__(self, command: Command) -> State:
-        voices = {}
-        for name in voice_files() if command.name in ("next", "previous", "voice") else ():
-            with suppress(LivevcError):
-                voices[name] = load_voice(name)
-        live = [name for name, voice in voices.items() if not voice.files_only]
-        state = state_after(command, self._state, live)
-        if state.voice != self._state.voice:
-            self._session.set_voice(voices[state.voice])
-        self._session.set_mute(state.muted)
-        self._session.set_bypass(state.bypassed)
-        if state.bypassed != self._state.bypassed:
-            _say("BYPASS: your real voice is going out." if state.bypassed else "Bypass is off.")
-        self._state = state
-        return state.with_alarm_of(self._session.listeners)
-
-
 def _greeting(session: LiveSession) -> str:
     if session.virtual_mic:
         return f"Speak, and choose “{session.virtual_mic.name}” in your call. Ctrl-C stops."
@@ -182,6 +158,7 @@ def run(arguments: Namespace) -> None:
             input=arguments.input,
             output=arguments.output,
             monitor=arguments.monitor,
+            monitor_level=arguments.monitor_level,
             virtual_mic=arguments.virtual_mic,
             profile=profile,
             block=arguments.block,
@@ -190,8 +167,10 @@ def run(arguments: Namespace) -> None:
         with session:
             stack.enter_context(on_quit_signal(stop.set))
             stack.callback(save)
+            handler = CommandHandler(session, arguments.voice, stop, _say)
+            stack.callback(handler.stop_recording)
             try:
-                stack.enter_context(serving_commands(_CommandHandler(session, arguments.voice)))
+                stack.enter_context(serving_commands(handler))
             except LivevcError as error:
                 _say(f"`livevc control` will not work. {error}")
             _say(_greeting(session))

@@ -11,7 +11,7 @@ from typing import Any
 from livevc.cli.terminal import tell
 from livevc.errors import missing_extra
 from livevc.native import on_compile
-from livevc.stream.controls import Controls
+from livevc.voice.controls import Controls
 from livevc.voice.profile import Profile, find_profile
 from livevc.voice.profile_store import load_or_recover
 

@@ -7,6 +7,11 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from livevc.progress import Progress
 
 
+def printable(text: str) -> str:
+    """Someone else's name or description must not get to send control codes to the terminal."""
+    return "".join(letter if letter.isprintable() else " " for letter in text)
+
+
 def tell(*messages: str) -> None:
     """Each message that is not empty, as one line on standard error."""
     for message in filter(None, messages):

@@ -4,7 +4,7 @@ import sys
 from argparse import Namespace
 
 from livevc.adaptation import Method
-from livevc.cli.options import announcing_compilation, needing_extra
+from livevc.cli.options import announcing_compilation
 from livevc.cli.terminal import progress_bar
 from livevc.errors import LivevcError
 from livevc.files.enrolment import files_among
@@ -67,7 +67,6 @@ def run(arguments: Namespace) -> None:
         arguments.licence,
     )
     with (
-        needing_extra("train"),
         announcing_compilation(),
         progress_bar(log_stages=True) as progress,
     ):

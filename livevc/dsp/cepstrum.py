@@ -17,6 +17,12 @@ def warp_slope(omega: np.ndarray, alpha: float = WARPING) -> np.ndarray:
     return (1 - alpha**2) / (1 - 2 * alpha * np.cos(omega) + alpha**2)
 
 
+def warp_matrix(alpha: float, order: int = ORDER) -> np.ndarray:
+    """Takes cepstra to those of a shorter vocal tract or, for a negative alpha, a longer one."""
+    grid, orders = (np.arange(256) + 0.5) * np.pi / 256, np.arange(1, order + 1)
+    return np.cos(np.outer(orders, grid)) @ np.cos(np.outer(warp(grid, -alpha), orders)) / 128
+
+
 @cache
 def _analysis_matrix(bins: int) -> np.ndarray:
     omega = np.linspace(0, np.pi, bins)

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from livevc.audio.files import AUDIO_SUFFIXES, list_recordings
 from livevc.audio.listing import Listing
 from livevc.errors import LivevcError
-from livevc.files.single_file import check_not_input, convert_file
+from livevc.files.single_file import check_not_input, convert_to
 from livevc.progress import Progress, each_in_parallel, quiet
 from livevc.storage import real_path, replace_file
 from livevc.voice.voice import Voice
@@ -74,7 +74,7 @@ def _attempt(voice: Voice, options: dict[str, Any], job: Job) -> Outcome:
     try:
         if job.destination.exists():
             job.draft.parent.mkdir(0o700, exist_ok=True)  # the old file may be private
-        losses = convert_file(job.source, job.draft, voice, **options)
+        losses = convert_to(job.source, job.draft, voice, **options)
         replace_file(job.draft, job.destination)
     except LivevcError as error:
         return Outcome(job, str(error).replace(str(job.draft), str(job.destination)))

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from io import BytesIO
 from itertools import chain, islice, pairwise
 from pathlib import Path
 from typing import Any
@@ -11,9 +12,11 @@ import numpy as np
 
 from livevc.audio import BLOCK
 from livevc.constants import FEATURES, FRAME_RATE, LAGS, MAPPED
+from livevc.files.editing import check_loudness
 from livevc.progress import Item, Result
-from livevc.stream.converter import BaseConverter, checked_samples
+from livevc.stream.converter import BaseConverter
 from livevc.stream.engine import check_live
+from livevc.stream.samples import checked_samples
 from livevc.voice.catalogue import DEFAULT_VOICE, load_voice
 from livevc.voice.voice import Voice, map_sequence
 
@@ -78,7 +81,7 @@ class SequenceConverter(RecordingConverter):
             mapped = self._map(frames["features"])
             frames["cepstrum"] += mapped
             # GV is linear, so it can take the two parts of the cepstrum one by one.
-            scales = self._loop.talker.voice.timbre.gv_scales[:MAPPED]
+            scales = self.voice.timbre.gv_scales[:MAPPED]
             acoustics["cepstrum"][:, :MAPPED] += mapped * (
                 1 + self.controls.expressiveness * (scales - 1)
             )
@@ -156,14 +159,26 @@ def convert_blocks(
 
 
 def convert(
-    samples: np.ndarray, sample_rate: int, voice: Voice | str | Path = DEFAULT_VOICE, **options: Any
+    samples: np.ndarray,
+    sample_rate: int,
+    voice: Voice | str | Path = DEFAULT_VOICE,
+    *,
+    loudness: float | str | None = None,
+    **options: Any,
 ) -> np.ndarray:
-    """Convert a whole mono recording. The result has its length and lines up with it.
+    """Convert a whole mono recording. The result has its length and form, and lines up with it.
 
     It adapts to the recording first, unless `streaming=True` asks for what a live listener would
-    hear. The other options are `Converter`'s.
+    hear. `loudness` is the result's, in LUFS, or "input".
+    The other options are `Converter`'s.
     """
-    blocks = in_blocks(checked_samples(samples))
-    return np.concatenate(
-        list(convert_blocks(lambda: blocks, sample_rate, load_voice(voice), **options))
-    )
+    samples, form = checked_samples(samples)
+    blocks = convert_blocks(lambda: in_blocks(samples), sample_rate, load_voice(voice), **options)
+    if loudness is not None:
+        from livevc.audio import loudness as meter  # SciPy's filters are slow to load
+
+        check_loudness(loudness)
+        if isinstance(loudness, str):
+            loudness = meter.loudness(in_blocks(samples), sample_rate)
+        blocks = meter.at_loudness(blocks, sample_rate, loudness, BytesIO())
+    return form.restore(np.concatenate([samples[:0], *blocks]))

@@ -32,7 +32,7 @@ LONGEST_PIECE = 4096
 XRUN_FLAGS = 0b1111  # input and output, underflow and overflow
 TIME_UTC = 1
 
-RINGS = structure(input=RING, output=RING)
+RINGS = structure(input=RING, output=RING, monitor_gain=np.float64)
 STREAM_STATE = structure(
     follower=FOLLOWER,
     inputs=CHOOSER,
@@ -49,6 +49,8 @@ STREAM_STATE = structure(
     block=np.int64,  # the last callback's samples
     samples=np.int64,
     dropouts=np.int64,
+    is_monitor=np.bool_,
+    gain=np.float64,  # a monitor's, as it was last played
     is_open=np.bool_,  # a stream that was given up may still wake, and must then do nothing
 )
 
@@ -74,9 +76,17 @@ def _lead(
         copy(floats_at(state.clip, state.clip_samples)[done : done + len(out)], heard)
     else:
         choose_channel(state.inputs, microphone, structure_at(state.engine, ENGINE).rate, heard)
-    process(state.engine, heard, out, 0)
+    process(state.engine, heard, out)
     write_ring(rings.input, heard, now)
     write_ring(rings.output, out, now)
+
+
+@spliced
+def _turn_to(state: Structure, gain: float, samples: np.ndarray) -> None:
+    step = (gain - state.gain) / len(samples)
+    for index in range(len(samples)):
+        samples[index] *= state.gain + index * step
+    state.gain += step * len(samples)
 
 
 def _on_audio(
@@ -101,6 +111,8 @@ def _on_audio(
             _lead(state, rings, microphone[start * inputs :], piece, now)
         elif not follow(state.follower, rings.output, piece, now):
             broken = True
+        if state.is_monitor:
+            _turn_to(state, rings.monitor_gain, piece)
         for channel in range(state.outputs):
             for index in range(len(piece)):
                 output[(start + index) * state.outputs + channel] = piece[index]

@@ -33,7 +33,9 @@ class SharedMemory:
 class Stream:
     """The stream that `leads` runs the engine. Any other plays what that one converted."""
 
-    def __init__(self, shared: SharedMemory, sides: dict[Direction, Device], leads: bool) -> None:
+    def __init__(
+        self, shared: SharedMemory, sides: dict[Direction, Device], leads: bool, is_monitor: bool
+    ) -> None:
         self.sides = sides
         self.tag = secrets.token_hex(8)
         self._shared = shared
@@ -55,6 +57,7 @@ class Stream:
         else:
             rate = accepted_rate(sides["output"], "output")
             prepare_follower(state["follower"], shared.engine.sample_rate, rate)
+        state["is_monitor"] = is_monitor
         state["is_open"] = True
         self._start(rate, list(channels.values()))
 

@@ -87,7 +87,9 @@ class Connection:
             # ALSA's default device need not lead to a server.
             with suppress(LivevcError):
                 self._watch = Watch()
-        self._streams[roles[0]] = Stream(self._shared, sides, leads=not self._streams)
+        self._streams[roles[0]] = Stream(
+            self._shared, sides, leads=not self._streams, is_monitor=roles[0] == "monitor"
+        )
 
     def _open_main(self) -> None:
         """One duplex stream is the fast case. Otherwise each device gets its own."""

@@ -1,6 +1,7 @@
 """Taking a live session's input or output off its ring, for a file or for training."""
 
 import threading
+import time
 import wave
 from collections import deque
 from collections.abc import Callable, Iterator
@@ -16,6 +17,16 @@ Reader: TypeAlias = Callable[[int], tuple[np.ndarray, int]]
 
 POLL_SECONDS = 0.1
 MOST_WAV_SAMPLES = 2**31 - 2**20
+
+
+def dated_name() -> Path:
+    return Path(time.strftime("livevc %Y-%m-%d %H.%M.%S.wav"))
+
+
+def check_wav(path: Path) -> Path:
+    if path.suffix.lower() != ".wav":
+        raise LivevcError(f"Cannot record to {path}; end its name with .wav.")
+    return path
 
 
 class _Source:
@@ -88,8 +99,7 @@ class Recorder:
 
     def write(self, path: Path) -> None:
         """As a WAV file that is whole after every block, so that a crash loses one at most."""
-        if path.suffix.lower() != ".wav":
-            raise LivevcError(f"Cannot record to {path}; end its name with .wav.")
+        check_wav(path)
         try:
             with path.open("wb") as file, wave.open(file, "wb") as wav:
                 wav.setparams((1, 2, self.sample_rate, 0, "NONE", ""))

@@ -12,75 +12,26 @@ import sys
 import tempfile
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict
 from multiprocessing.connection import Client, Connection, Listener
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TypeAlias
 
 from livevc.errors import LivevcError
+from livevc.live.commands import NO_ANSWER, SWITCHES, Command, State
 from livevc.storage import atomic_write, data_folder
-
-if TYPE_CHECKING:
-    from livevc.live.listener_guard import ListenerGuard
 
 ACTING_SECONDS = 4.0  # a copy drops a command that is older
 ANSWER_SECONDS = 5.0  # longer, so that a command that has failed can no longer take effect
 POLLING_SECONDS = 1.0  # for the states that decide a toggle
 LONGEST_MESSAGE = 1 << 14
-SWITCHES = {"mute": "muted", "bypass": "bypassed"}
-NO_ANSWER = "A running livevc does not answer, and has not done this; try again."
-
-
-@dataclass(frozen=True)
-class State:
-    voice: str
-    muted: bool
-    bypassed: bool
-    alarm: str | None = None  # says that a call has, or had, the real microphone
-    exposed: bool = False  # it has it now, so muting does not silence the speaker
-
-    def with_alarm_of(self, guard: "ListenerGuard | None") -> "State":
-        if not guard:
-            return self
-        return replace(self, alarm=guard.alarm, exposed=bool(guard.exposure))
-
-
-@dataclass(frozen=True)
-class Command:
-    name: str
-    value: str | None
-    deadline: float  # by `time.monotonic`, which all processes share
 
 
 # Carries out a command, and says how things then stand.
 Handler: TypeAlias = Callable[[Command], State]
 Reply: TypeAlias = State | LivevcError
-
-
-def state_after(command: Command, state: State, voices: Sequence[str]) -> State:
-    """How things should stand; apply it at once. `voices` names those that work live."""
-    name = command.name
-    value = command.value
-    if time.monotonic() > command.deadline:
-        raise LivevcError(NO_ANSWER)
-    if name in SWITCHES and value in ("on", "off"):
-        switch: dict[str, Any] = {SWITCHES[name]: value == "on"}
-        return replace(state, **switch)
-    if name in ("next", "previous") and voices:
-        step = 1 if name == "next" else -1
-        place = voices.index(state.voice) + step if state.voice in voices else 0
-        return replace(state, voice=voices[place % len(voices)])
-    if name == "voice":
-        if value is None or value not in voices:
-            raise LivevcError(
-                f"There is no voice called {value!r}; choose from {', '.join(voices)}."
-            )
-        return replace(state, voice=value)
-    if name != "status":
-        raise LivevcError(f"The running livevc cannot do {name!r}; restart it.")
-    return state
 
 
 def _registry() -> Path:

@@ -82,7 +82,9 @@ class Scope:
         self._meter(samples[max(0, len(samples) - (written - self._seen)) :], written)
         self._columns = columns
         numbers = np.arange(columns - COLUMNS, columns)
-        pitch = np.where(numbers < self._pitch_columns, self._pitch[numbers % COLUMNS], np.nan)
+        # The engine has a pitch even while it is muted.
+        is_heard = (numbers < self._pitch_columns) & self._image.any(axis=0)
+        pitch = np.where(is_heard, self._pitch[numbers % COLUMNS], np.nan)
         level = min(1.0, 1 - self._peak / QUIETEST_DB)
         return Picture(self._image, pitch, level, written < self._clipped_until)
 

@@ -27,10 +27,10 @@ from livevc.native import allocate
 from livevc.speaker.status import AdaptationStatus
 from livevc.speaker.talker import check_known
 from livevc.stream.adaptation_loop import AdaptationLoop
-from livevc.stream.controls import Controls
 from livevc.stream.engine import Engine, check_live
 from livevc.stream.feedback import FeedbackGuard
 from livevc.voice.catalogue import DEFAULT_VOICE, load_voice
+from livevc.voice.controls import Controls, check_monitor_level
 from livevc.voice.profile import Profile, load_profile
 from livevc.voice.voice import Voice
 
@@ -42,6 +42,8 @@ CLIP_TAIL_SECONDS = 0.3
 
 @dataclass(frozen=True)
 class LiveStatus:
+    """A live session's `status`, which is renewed ten times a second."""
+
     seconds: float  # of audio converted
     adaptation: AdaptationStatus
     delay: float  # seconds from microphone to output, with the devices' share as they report it
@@ -58,7 +60,8 @@ class LiveStatus:
 class LiveSession:
     """Converts a microphone to an output until it is closed. Use it in a `with` block.
 
-    Devices are given by number or name; None is the default one. `monitor` is a second output.
+    Devices are given by number or name; None is the default one. `monitor` is a second output,
+    and `monitor_level` its own volume, from -40 to 0 dB.
     `virtual_mic` speaks into a microphone that other programs can choose, in place of `output`.
     `clip`, as (samples, sample rate), is played through the engine in place of a microphone.
     `block` is the samples in a device's buffer; 0 chooses what suits the devices.
@@ -72,6 +75,7 @@ class LiveSession:
         input: str | int | None = None,
         output: str | int | None = None,
         monitor: str | int | None = None,
+        monitor_level: float = 0.0,
         virtual_mic: bool = False,
         clip: tuple[np.ndarray, int] | None = None,
         profile: Profile | str | Path | None = None,
@@ -81,7 +85,7 @@ class LiveSession:
         **controls: Any,
     ) -> None:
         self.voice = voice = check_live(load_voice(voice))
-        settings = Controls(**controls)
+        settings = voice.controls(**controls)
         self.profile = load_profile(profile)
         if only_me:
             check_known(voice, self.profile)
@@ -105,10 +109,11 @@ class LiveSession:
             resample(*clip, self.sample_rate) if clip else None,
             block or max(device.safe_block for device in self.devices.values()),
         )
+        self.set_monitor_level(monitor_level)
         self._loop = AdaptationLoop(self._engine, voice, self.profile)
         self._engine.frozen = not adapt
         self._engine.set_only_me(only_me)
-        self._guard = FeedbackGuard(self._engine)
+        self._guard = FeedbackGuard()
         self._commands: queue.SimpleQueue[Callable[[], None] | None] = queue.SimpleQueue()
         self._thread = threading.Thread(target=self._adapt, name="livevc adapter", daemon=True)
         self.status = LiveStatus(0.0, self._loop.status(), settings.delay_seconds, 0.0, 0)
@@ -140,13 +145,19 @@ class LiveSession:
 
     @property
     def controls(self) -> Controls:
+        """Assign other `Controls` to change them while it runs."""
         return self._engine.controls
 
     @controls.setter
     def controls(self, controls: Controls) -> None:
         self._engine.set_controls(controls)
 
+    def set_monitor_level(self, decibels: float) -> None:
+        """The monitor's own volume. The output's stays as it is."""
+        self._shared.rings["monitor_gain"] = 10 ** (check_monitor_level(decibels) / 20)
+
     def set_mute(self, mute: bool) -> None:
+        """While on, silence goes out."""
         self._engine.set_mute(mute)
 
     def set_bypass(self, bypass: bool) -> None:
@@ -163,7 +174,8 @@ class LiveSession:
 
     def set_voice(self, voice: Voice) -> None:
         """Switch without a click, then adapt the new voice to the last 30 s of speech."""
-        self.voice = check_live(voice)
+        self.controls = self.controls.for_next_voice(self.voice.tuning, check_live(voice).tuning)
+        self.voice = voice
         self._commands.put(partial(self._loop.set_voice, voice))
         self._commands.put(self._loop.catch_up)
 
@@ -234,7 +246,8 @@ class LiveSession:
         if not self._has_heard:
             samples, self._checked_samples = self.read_input(self._checked_samples)
             self._nonzero_samples += int(np.count_nonzero(samples))
-        frames = self._loop.step(self._guard.listen)
+        frames = self._loop.step(self._guard.listen, self._loop.now())
+        self._engine.set_echo_path(self._guard.gains)
         if self.on_frames:
             self.on_frames(frames)
 

@@ -7,6 +7,7 @@ speaker and a guest are learned apart, and nothing of the guest's reaches the pr
 from collections import deque
 from collections.abc import Callable
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -26,6 +27,13 @@ UPDATE_FRAMES, SETTLED_FRAMES = FRAME_RATE, 3 * FRAME_RATE
 REMEMBERED_FRAMES = 30 * FRAME_RATE
 # Of a guest's speech, after which the status is theirs. Less may be a mistake, or a word put in.
 SHOWN_FRAMES = FRAME_RATE // 2
+
+
+class Moment(NamedTuple):
+    """The engine's counts, which are all that a step needs to be made later, as of then."""
+
+    frames: int
+    guest_frames: int
 
 
 class FrameQueue:
@@ -48,7 +56,7 @@ class FrameQueue:
 
 
 class AdaptationLoop:
-    """One thread at a time may use it."""
+    """One thread at a time may use it. `catch_up` needs one that `remembers`, at 10 MB."""
 
     _talkers: list[Talker]  # the OWNER and the GUEST
     _waiting: list[FrameQueue]  # each one's speech since their last update
@@ -56,15 +64,24 @@ class AdaptationLoop:
     _new_speaker: dict[str, np.ndarray] | None  # until the engine has taken it
     _is_unpublished: bool
 
-    def __init__(self, engine: Engine, voice: Voice, profile: Profile) -> None:
+    def __init__(
+        self, engine: Engine, voice: Voice, profile: Profile, remembers: bool = True
+    ) -> None:
         self._engine = engine
+        self._remembers = remembers
         self._begin(voice, profile)
 
     @property
     def talker(self) -> Talker:
         """The one who has the microphone."""
-        is_guest = self._new_speaker is None and self._engine.guest_frames > SHOWN_FRAMES
+        return self._talker_at(self.now())
+
+    def _talker_at(self, moment: Moment) -> Talker:
+        is_guest = self._new_speaker is None and moment.guest_frames > SHOWN_FRAMES
         return self._talkers[GUEST if is_guest else OWNER]
+
+    def now(self) -> Moment:
+        return Moment(self._engine.frames, self._engine.guest_frames)
 
     def status(self) -> AdaptationStatus:
         talker = self.talker
@@ -78,25 +95,26 @@ class AdaptationLoop:
     def _means(self, talker: int) -> dict[str, np.ndarray]:
         return self._engine.speaker(talker) if self._new_speaker is None else self._new_speaker
 
-    def step(self, is_spoiled: Callable[[np.ndarray], bool] | None = None) -> np.ndarray:
+    def step(self, is_spoiled: Callable[[np.ndarray], bool] | None, moment: Moment) -> np.ndarray:
         """Take the engine's new frames, update if enough speech is in, and return them.
 
         `is_spoiled` sees them first, and may say that all speech since the last update is unfit.
         """
-        frames = self._engine.take_frames()
+        frames = self._engine.take_frames(moment.frames)
         if is_spoiled and is_spoiled(frames):
             self._waiting = [FrameQueue(), FrameQueue()]
         elif self._is_unpublished:
-            self._publish()
+            self._publish(moment)
         elif not self._engine.frozen and frames["is_speech"].any():
-            self._recent.add(frames, len(frames), REMEMBERED_FRAMES)
+            if self._remembers:
+                self._recent.add(frames, len(frames), REMEMBERED_FRAMES)
             speech = frames["is_speech"] & (frames["voice"] == self._engine.voice_number)
             for talker, waiting in enumerate(self._waiting):
                 own = speech & (frames["talker"] == talker)
                 if own.any():
                     waiting.add(frames.compress(own & frames["is_step"]), int(own.sum()))
             if self._is_update_due():
-                self.update()
+                self.update(moment)
         return frames
 
     def _is_update_due(self) -> bool:
@@ -106,7 +124,7 @@ class AdaptationLoop:
         )
         return sum(shares) >= 1
 
-    def update(self) -> None:
+    def update(self, moment: Moment | None = None) -> None:
         """Learn from whatever speech is waiting."""
         heard = [each.frames() for each in self._waiting]
         self._waiting = [FrameQueue(), FrameQueue()]
@@ -114,10 +132,11 @@ class AdaptationLoop:
             if len(frames):
                 talker.update(frames)
         if any(map(len, heard)):
-            self._publish()
+            self._publish(moment)
 
-    def _publish(self) -> None:
-        adapter, speakers = self.talker.adapter, [each.speaker for each in self._talkers]
+    def _publish(self, moment: Moment | None = None) -> None:
+        adapter = self._talker_at(moment or self.now()).adapter
+        speakers = [each.speaker for each in self._talkers]
         is_taken = self._engine.publish(adapter.voice, adapter.adapted, speakers, self._new_speaker)
         self._is_unpublished = not is_taken
         if is_taken:

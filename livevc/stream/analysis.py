@@ -53,10 +53,10 @@ def is_gathered(engine: Structure) -> bool:
 
 
 @kernel
-def is_adaptation_due(engine: Structure, speech_due: int) -> bool:
-    """For a caller that adapts between calls: enough speech has come, or the ring is full."""
-    is_full = engine.written[0] - engine.read[0] >= RING_FRAMES
-    return is_full or engine.speech_frames >= speech_due
+def must_stop(engine: Structure) -> bool:
+    return engine.has_caller and (
+        engine.frames >= engine.stopping_frame or engine.speech_frames >= engine.stopping_speech
+    )
 
 
 @kernel
@@ -146,8 +146,9 @@ def _describe(engine: Structure) -> None:
 
 def analyse_frame(address: int) -> int:
     """Set an ENGINE's `acoustic` and `frame` from its gathered input."""
-    adopt(address)
     engine = structure_at(address, ENGINE)
+    if not engine.has_caller:
+        adopt(address)
     source, analyser, acoustic = engine.input, engine.analyser, engine.acoustic
     timbre, controls, predicted = engine.voice.timbre, engine.controls, engine.trajectory.predicted
     start = frame_start(engine, engine.frames)

@@ -8,36 +8,30 @@ from typing import Any, Self
 import numpy as np
 
 from livevc.constants import FRAME_RATE
-from livevc.errors import LivevcError
-from livevc.native import kernel_floats
 from livevc.speaker.status import AdaptationStatus
 from livevc.speaker.talker import check_known
-from livevc.stream.adaptation_loop import UPDATE_FRAMES, AdaptationLoop
-from livevc.stream.controls import Controls
+from livevc.stream.adaptation_loop import AdaptationLoop
 from livevc.stream.engine import Engine, check_live
 from livevc.stream.feedback import FeedbackGuard
 from livevc.stream.kernel import process
+from livevc.stream.samples import Form, checked_samples
+from livevc.stream.schedule import Schedule
 from livevc.vocoders.vocoder import ACOUSTIC
 from livevc.voice.catalogue import DEFAULT_VOICE, load_voice
+from livevc.voice.controls import Controls
 from livevc.voice.profile import Profile, load_profile
 from livevc.voice.voice import Voice
 
 FLOAT32 = np.dtype(np.float32)
-
-
-def checked_samples(samples: Any) -> np.ndarray:
-    samples = np.asarray(samples)
-    if samples.ndim != 1:
-        raise LivevcError(
-            f"Samples must be mono, with one axis, not {samples.shape}; mix them first."
-        )
-    if samples.dtype.kind != "f" and len(samples):
-        raise LivevcError(f"Samples must be floats from -1 to 1, not {samples.dtype}; scale them.")
-    return kernel_floats(samples)
+PLAIN = Form()
 
 
 class BaseConverter:
     """What the converters of streams and of recordings share: they adapt as they analyse."""
+
+    # So that a mistaken assignment is an error.
+    __slots__ = ("__weakref__", "_engine", "_form", "_loop", "_made_with", "_schedule")
+    _is_live = False
 
     def __init__(
         self,
@@ -49,22 +43,31 @@ class BaseConverter:
         only_me: bool = False,
         **controls: Any,
     ) -> None:
-        self._engine = Engine(sample_rate, Controls(**controls))
-        self._engine.frozen = not adapt
         voice, profile = load_voice(voice), load_profile(profile)
+        if self._is_live:
+            check_live(voice)
         if only_me:
             check_known(voice, profile)
-        self._engine.set_only_me(only_me)
-        self._loop = AdaptationLoop(self._engine, voice, profile)
-        self._engine.adopt()
-        self._guard: FeedbackGuard | None = None
-        self._speech_due = UPDATE_FRAMES
-        # If set, it is called with the kernel's FRAME records, in order, a few seconds at a time.
-        self.on_frames: Callable[[np.ndarray], None] | None = None
+        self._made_with = voice, sample_rate, profile, adapt, only_me, voice.controls(**controls)
+        self._begin()
+
+    def _begin(self) -> None:
+        voice, sample_rate, profile, adapt, only_me, controls = self._made_with
+        self._engine = engine = Engine(sample_rate, controls)
+        engine.frozen = not adapt
+        engine.set_only_me(only_me)
+        self._loop = AdaptationLoop(engine, voice, profile, remembers=False)
+        self._schedule = Schedule(engine, self._loop, FeedbackGuard() if self._is_live else None)
+        self._form = PLAIN
 
     def __copy__(self) -> Self:
         """Two converters that shared one stream's state would garble each other's output."""
         return deepcopy(self)
+
+    @property
+    def voice(self) -> Voice:
+        """The voice in use. It cannot be assigned; call `set_voice`."""
+        return self._loop.talker.voice
 
     @property
     def delay(self) -> float:
@@ -73,6 +76,7 @@ class BaseConverter:
 
     @property
     def controls(self) -> Controls:
+        """Assign other `Controls` to change them between blocks."""
         return self._engine.controls
 
     @controls.setter
@@ -81,36 +85,40 @@ class BaseConverter:
 
     @property
     def status(self) -> AdaptationStatus:
+        """How far adaptation has come. Reading it does at once any update that is waiting."""
+        self._schedule.work()
         return self._loop.status()
 
     @property
     def profile(self) -> Profile:
         """What has been learned so far."""
+        self._schedule.work()
         return self._loop.profile()
+
+    @property
+    def on_frames(self) -> Callable[[np.ndarray], None] | None:
+        # If set, it is called with the kernel's FRAME records, in order, a few seconds at a time.
+        return self._schedule.on_frames
+
+    @on_frames.setter
+    def on_frames(self, listener: Callable[[np.ndarray], None] | None) -> None:
+        self._schedule.on_frames = listener
 
     def analyse(self, block: np.ndarray) -> np.ndarray:
         """The ACOUSTIC frames that a block of any length completes."""
-        block = checked_samples(block)
-        done, acoustics = self._engine.analyse(block, self._speech_due)
+        block, _ = checked_samples(block)
+        done, acoustics = self._engine.analyse(block)
         parts = [acoustics]
         while done < len(block):
-            self._adapt()
-            count, acoustics = self._engine.analyse(block[done:], self._speech_due)
+            self._schedule.advance()
+            count, acoustics = self._engine.analyse(block[done:])
             parts.append(acoustics)
             done += count
         return np.concatenate(parts, dtype=ACOUSTIC)
 
-    def _adapt(self) -> None:
-        frames = self._loop.step(self._guard.listen if self._guard else None)
-        self._engine.adopt()
-        if self._engine.speech_frames >= self._speech_due:
-            self._speech_due = self._engine.speech_frames + UPDATE_FRAMES
-        if self.on_frames:
-            self.on_frames(frames)
-
     def finish(self) -> None:
         """Learn from the last speech too, though it is less than a second."""
-        self._adapt()
+        self._schedule.catch_up()
         self._loop.update()
         self._engine.adopt()
 
@@ -137,39 +145,50 @@ class Converter(BaseConverter):
 
     `voice` and `profile` are objects, names or files. With `adapt`, the model is updated inside
     `process` after every second or three of speech. `only_me` silences all but the profile's
-    speaker. The other keywords are those of `Controls`: `pitch`, `formant`, `expressiveness`,
-    `dynamics`, `sing`, `gate`, `level` and `delay`. A copy, or an unpickled converter, carries on
-    with the same samples.
+    speaker. The other keywords are those of `Controls`, and take the place of the voice's tuning.
+
+    It starts no thread, and one thread at a time may use it. Converters share a voice's weights,
+    and convert without the interpreter's lock. A copy, or an unpickled converter, carries on with
+    the same samples.
     """
 
-    def __init__(
-        self,
-        voice: Voice | str | Path = DEFAULT_VOICE,
-        sample_rate: int = 48_000,
-        *,
-        profile: Profile | str | Path | None = None,
-        adapt: bool = True,
-        only_me: bool = False,
-        **controls: Any,
-    ) -> None:
-        voice = check_live(load_voice(voice))
-        super().__init__(
-            voice, sample_rate, profile=profile, adapt=adapt, only_me=only_me, **controls
-        )
-        self._guard = FeedbackGuard(self._engine)
+    __slots__ = ()
+    _is_live = True
 
     def process(self, block: np.ndarray) -> np.ndarray:
-        """Convert a block of any length into as many float32 samples."""
+        """Convert a block of any length, of shape (n,) or (n, 1), into one of the same shape.
+
+        Floats have a full scale of 1, and come back as float32. int16 comes back as int16.
+        """
+        form = PLAIN
         if not (
             type(block) is np.ndarray
             and block.dtype is FLOAT32
             and block.ndim == 1
             and block.flags.carray
         ):
-            block = checked_samples(block)
+            block, form = checked_samples(block)
+        self._form = form
         out = np.empty(len(block), FLOAT32)
-        done = process(self._engine.address, block, out, self._speech_due)
+        done = process(self._engine.address, block, out)
         while done < len(block):
-            self._adapt()
-            done += process(self._engine.address, block[done:], out[done:], self._speech_due)
-        return out
+            self._schedule.advance()
+            done += process(self._engine.address, block[done:], out[done:])
+        return out if form is PLAIN else form.restore(out)
+
+    def flush(self) -> np.ndarray:
+        """The samples still inside, in the last block's form: `delay` seconds. It can go on."""
+        silence = np.zeros(round(self.delay * self._engine.sample_rate), FLOAT32)
+        return self.process(self._form.restore(silence))
+
+    def set_voice(self, voice: Voice | str | Path) -> None:
+        """Change the voice, with no click. Controls that were left alone take its tuning."""
+        voice = check_live(load_voice(voice))
+        self.finish()
+        self.controls = self.controls.for_next_voice(self.voice.tuning, voice.tuning)
+        self._loop.set_voice(voice)
+        self._engine.adopt()
+
+    def reset(self) -> None:
+        """Go back to the voice, profile and controls that it was made with, and forget all else."""
+        self._begin()

@@ -26,7 +26,6 @@ from livevc.native import (
 )
 from livevc.native.stage import Stage
 from livevc.stream.analysis import adopt, analyse_frame
-from livevc.stream.controls import RANGES, RESAMPLER_SECONDS, Controls
 from livevc.stream.gmm_mapping import load_mapping, load_no_mapping
 from livevc.stream.halves import analyse_block, synthesise_block
 from livevc.stream.kernel import process_block
@@ -34,6 +33,7 @@ from livevc.stream.layout import ENGINE, RING_FRAMES
 from livevc.stream.synthesis import synthesise_frame
 from livevc.stream.talkers import OWNER
 from livevc.vocoders.vocoder import ACOUSTIC
+from livevc.voice.controls import RANGES, RESAMPLER_SECONDS, Controls
 from livevc.voice.voice import Voice
 
 
@@ -213,19 +213,32 @@ class Engine:
         speaker = newest["speaker"] if is_waiting else self._memory["talkers"]["speakers"][talker]
         return {name: np.array(speaker[name]) for name in SPEAKER.names or ()}
 
-    def take_frames(self) -> np.ndarray:
-        """The FRAME records since the last call."""
-        written = read_counter(self._memory["written"])
+    def hold_models(self) -> None:
+        """From now on, a published model waits for `adopt`, and the kernel obeys `stop_at`."""
+        self._memory["has_caller"] = True
+
+    def stop_at(self, frames: int, speech_frames: int) -> None:
+        """The kernel returns early once either count is reached."""
+        self._memory["stopping_frame"] = frames
+        self._memory["stopping_speech"] = speech_frames
+
+    @property
+    def frames(self) -> int:
+        """How many have gone into the ring."""
+        return read_counter(self._memory["written"])
+
+    def take_frames(self, written: int) -> np.ndarray:
+        """The FRAME records since the last call, up to that count of `frames`."""
         places = np.arange(self._memory["read"][0], written) % RING_FRAMES
         frames = self._memory["ring"].take(places)
         write_counter(self._memory["read"], written)
         return frames
 
-    def analyse(self, samples: np.ndarray, speech_due: int) -> tuple[int, np.ndarray]:
-        """How many samples were taken before adaptation was due, and their ACOUSTIC frames."""
+    def analyse(self, samples: np.ndarray) -> tuple[int, np.ndarray]:
+        """How many samples were taken before it had to stop, and their ACOUSTIC frames."""
         most = min(len(samples) * FRAME_RATE // self.sample_rate + 2, RING_FRAMES)
         acoustics = np.empty(most, ACOUSTIC)
-        done, frames = analyse_block(self.address, samples, acoustics, speech_due)
+        done, frames = analyse_block(self.address, samples, acoustics)
         return done, acoustics[:frames]
 
     def synthesise(self, acoustics: np.ndarray) -> np.ndarray:

@@ -1,8 +1,8 @@
 """The guard against loudspeakers that feed the new voice back into the microphone.
 
 The output is made from pulses and noise of its own, so its waveform matches the input only where
-the microphone has heard it. The guard correlates the two, and gives the kernel the echo's power at
-each delay, g.
+the microphone has heard it. The guard correlates the two, and finds for the kernel the echo's power
+at each delay, g.
 """
 
 import numpy as np
@@ -11,7 +11,6 @@ from livevc.constants import FRAME_RATE
 from livevc.dsp.fft import fft_layout, prepare_fft, transform
 from livevc.native import allocate
 from livevc.stream.echo import PATH_FRAMES, SKETCH
-from livevc.stream.engine import Engine
 
 LOOK_FRAMES = FRAME_RATE // 2
 POINTS = 8192
@@ -72,18 +71,17 @@ def _path(
 
 
 class FeedbackGuard:
-    def __init__(self, engine: Engine) -> None:
-        self._engine = engine
+    def __init__(self) -> None:
         self._fourier = _Fourier()
         self._heard = np.zeros(0, np.float32)
         self._spoken = np.zeros(LONGEST_DELAY, np.float32)
-        self._gains = np.zeros(PATH_FRAMES)  # g, the shortest delay first
+        self.gains = np.zeros(PATH_FRAMES)  # g, the shortest delay first
         self._delay = -np.inf
         self._misses = 0
 
     @property
     def is_heard(self) -> bool:
-        return bool(self._gains.any())
+        return bool(self.gains.any())
 
     def listen(self, frames: np.ndarray) -> bool:
         """Take the kernel's FRAME records, and say whether they have just shown an echo."""
@@ -110,10 +108,9 @@ class FeedbackGuard:
         )
         if clear and abs(delay - self._delay) <= SAME_DELAY:
             gains = _path(self._fourier, cross, ours, spoken, delay)
-            self._gains += (FORGETTING if self.is_heard else 1) * (gains - self._gains)
+            self.gains += (FORGETTING if self.is_heard else 1) * (gains - self.gains)
             self._misses = 0
         else:
             self._misses += 1
-            self._gains *= self._misses < LOOKS_TO_FORGET
+            self.gains *= self._misses < LOOKS_TO_FORGET
         self._delay = delay if clear else self._delay if self.is_heard else -np.inf
-        self._engine.set_echo_path(self._gains)

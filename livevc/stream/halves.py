@@ -7,18 +7,16 @@ import numpy as np
 
 from livevc.native import call_at, kernel, structure_at
 from livevc.native.vectors import copy
-from livevc.stream.analysis import end_frame, gather, is_adaptation_due, is_gathered
+from livevc.stream.analysis import end_frame, gather, is_gathered, must_stop
 from livevc.stream.layout import ENGINE
 
 
 @kernel
-def analyse_block(
-    address: int, samples: np.ndarray, acoustics: np.ndarray, speech_due: int
-) -> tuple[int, int]:
+def analyse_block(address: int, samples: np.ndarray, acoustics: np.ndarray) -> tuple[int, int]:
     """How many samples were taken, and how many frames they gave. It stops as `process` does."""
     engine = structure_at(address, ENGINE)
     done = frames = 0
-    while done < len(samples) and not is_adaptation_due(engine, speech_due):
+    while done < len(samples) and not must_stop(engine):
         done += gather(engine, samples[done:])
         if is_gathered(engine):
             call_at(engine.analyse, (address,))

@@ -7,7 +7,7 @@ import numpy as np
 
 from livevc.native import Structure, address_of, call_at, floats_at, kernel, spliced, structure_at
 from livevc.native.vectors import copy
-from livevc.stream.analysis import end_frame, gather, is_adaptation_due, is_gathered
+from livevc.stream.analysis import end_frame, gather, is_gathered, must_stop
 from livevc.stream.echo import expected_echo, note_output, sketch
 from livevc.stream.layout import ENGINE
 
@@ -25,11 +25,11 @@ def _convert_frame(engine: Structure) -> None:
     end_frame(engine)
 
 
-def process_block(address: int, samples_at: int, out_at: int, total: int, speech_due: int) -> int:
+def process_block(address: int, samples_at: int, out_at: int, total: int) -> int:
     engine = structure_at(address, ENGINE)
     samples, out = floats_at(samples_at, total), floats_at(out_at, total)
     done = 0
-    while done < total and not (speech_due and is_adaptation_due(engine, speech_due)):
+    while done < total and not must_stop(engine):
         played = engine.input.filled
         count = gather(engine, samples[done:])
         copy(engine.output.ready[played : played + count], out[done:])
@@ -40,11 +40,10 @@ def process_block(address: int, samples_at: int, out_at: int, total: int, speech
 
 
 @kernel
-def process(address: int, samples: np.ndarray, out: np.ndarray, speech_due: int) -> int:
+def process(address: int, samples: np.ndarray, out: np.ndarray) -> int:
     """Convert contiguous `samples` into `out`, and return how many were done.
 
-    A live stream passes a `speech_due` of 0, and all are done. Otherwise it stops early, for the
-    caller to adapt, when the count of speech frames reaches `speech_due` or the ring is full.
+    For a live stream all are done. Otherwise it may stop early, as `Engine.stop_at` asked.
     """
-    arguments = address, samples.ctypes.data, out.ctypes.data, len(samples), speech_due
+    arguments = address, samples.ctypes.data, out.ctypes.data, len(samples)
     return call_at(structure_at(address, ENGINE).process, arguments)

@@ -27,13 +27,13 @@ from livevc.encoders.speaker_model import SPEAKER_MODEL
 from livevc.mapping.mlpg import recursion_layout
 from livevc.native import COUNTER, floats, structure
 from livevc.native.stage import STAGE
-from livevc.stream.controls import RESAMPLER_SECONDS
 from livevc.stream.echo import ECHO, SKETCH
 from livevc.stream.gmm_mapping import MAPPING, MAPPING_STATE
 from livevc.stream.postfilter import TIMBRE
 from livevc.stream.prosody import PROSODY
 from livevc.stream.talkers import TALKERS
 from livevc.vocoders.vocoder import ACOUSTIC, VOCODER_PORTS
+from livevc.voice.controls import RESAMPLER_SECONDS
 
 LONGEST_HOP = HIGHEST_RATE // FRAME_RATE + 1
 MOST_TAPS = 2 * round(RESAMPLER_SECONDS * HIGHEST_RATE)
@@ -140,4 +140,9 @@ ENGINE = structure(
     frames=np.int64,
     dropped=np.int64,
     speech_frames=np.int64,
+    # For a caller that adapts between calls. The kernel stops early at either count, and leaves it
+    # to that caller to take a model up.
+    has_caller=np.bool_,
+    stopping_frame=np.int64,
+    stopping_speech=np.int64,
 )

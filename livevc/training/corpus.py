@@ -11,8 +11,9 @@ import numpy as np
 from livevc.constants import ANALYSIS_RATE, FRAME_RATE, HOP
 from livevc.progress import Progress, each_in_parallel, in_parallel, one_thread
 from livevc.storage import atomic_write
+from livevc.training.analysis import Analysis
 from livevc.training.speech import frame_power, read_speech, signal_to_noise, trimmed
-from livevc.training.world import Analysis, analyse, pitch_floor, track_pitch
+from livevc.training.world import analyse, pitch_floor, track_pitch
 
 # The teacher gives one frame for every four of ours.
 TEACHER_STRIDE = 4

@@ -8,7 +8,14 @@ from typing import TypeAlias
 import numpy as np
 from scipy.ndimage import maximum_filter1d
 
-from livevc.constants import ANALYSIS_RATE, FRAME_RATE, HOP, NEPERS_PER_DECIBEL, RELATIVE_ENERGY
+from livevc.constants import (
+    ANALYSIS_RATE,
+    FIRST_SPEAKER_CEPSTRUM,
+    FRAME_RATE,
+    HOP,
+    NEPERS_PER_DECIBEL,
+    RELATIVE_ENERGY,
+)
 from livevc.dsp.analyser import NEPERS_PER_UNIT, new_analyser, observe_recording
 from livevc.dsp.resample import resample
 from livevc.errors import LivevcError
@@ -54,6 +61,7 @@ class Stretch:
     speech_seconds: float
     clipped: float  # the share of its samples
     over_noise: float  # dB
+    speaker_cepstra: np.ndarray  # of its frames of speech
 
 
 def sources_of(recordings: Sequence[Recording]) -> list[Source]:
@@ -86,6 +94,7 @@ def _inspect(source: Source, original: np.ndarray) -> Stretch | None:
         speech_seconds=talking.sum() / FRAME_RATE,
         clipped=float(np.mean(np.abs(original) >= 0.995 * np.abs(original).max())),
         over_noise=float(np.median(decibels[is_speech]) - np.percentile(decibels, 3)),
+        speaker_cepstra=observations[is_speech, FIRST_SPEAKER_CEPSTRUM:],
     )
 
 

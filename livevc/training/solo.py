@@ -7,7 +7,6 @@ GMM, prior and calibration stay the base's.
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 
 import numpy as np
 
@@ -27,18 +26,20 @@ from livevc.dsp.resample import resample
 from livevc.encoders.learned import FIRST_SOUND_ROW, LearnedEncoder
 from livevc.native.network import Layer
 from livevc.progress import Progress, in_parallel, quiet, track
-from livevc.speaker.input_model import after_hearing, describe
+from livevc.speaker.input_model import after_hearing, describe, speaker_model_of
 from livevc.storage import shipped_folder
+from livevc.training.analysis import Analysis, analyse
 from livevc.training.high_band import band_levels, fit_high_band
 from livevc.training.screening import LEAST_SECONDS, Recording, screen, sources_of
+from livevc.training.several_speakers import has_several_speakers
 from livevc.training.speech import observe_speaker
 from livevc.training.timbre import (
     mapped_cepstra,
     measure_timbre,
 )
-from livevc.training.world import Analysis, analyse, pitch_floor, pyworld
 from livevc.vocoders.learned import LearnedVocoder
-from livevc.voice.catalogue import load_voice, shipped_voices
+from livevc.voice.catalogue import base_voices
+from livevc.voice.controls import Controls
 from livevc.voice.shared_networks import VOCODER, read_network
 from livevc.voice.voice import About, Voice
 
@@ -52,6 +53,10 @@ AUDIBLE, LOUD = -5.5, -3.5  # log power relative to speech
 SOUND_RIDGE, HIDDEN_RIDGE = 5.0, 60.0
 FITTED = APERIODICITY + 1  # the cepstrum, energy and aperiodicity
 GV_FRAMES = 20_000
+SEVERAL_SPEAKERS = (
+    "The recordings seem to hold more than one person, or very different microphones, so the "
+    "voice may be a mix of them; use recordings of one person alone."
+)
 
 
 @dataclass(frozen=True)
@@ -165,10 +170,9 @@ def _fit_encoder(
 def fit_encoder_to(samples: np.ndarray, bases: Sequence[Voice]) -> Voice:
     """All of a voice but its vocoder, from clean speech at the analysis rate."""
     pieces = _pieces(samples)
-    floor = pitch_floor(samples)
     return _fit_encoder(
         pieces,
-        [analyse(piece, floor=floor) for piece in pieces],
+        [analyse(piece) for piece in pieces],
         len(samples) / ANALYSIS_RATE,
         bases,
         quiet,
@@ -188,18 +192,16 @@ def train_from_speech(
     It is built on the most alike of the shipped voices that the encoder was trained for, and gets
     the vocoder for new voices. With `bases`, it is built on one of those, and keeps its vocoder.
     """
-    pyworld()
     sources = sources_of(recordings)
     stretches, findings = screen(sources, progress)
     samples = np.concatenate([stretch.samples for stretch in stretches])
     pieces = _pieces(samples)
     seconds = sum(stretch.speech_seconds for stretch in stretches)
-    analyses = in_parallel(
-        partial(analyse, floor=pitch_floor(samples)), pieces, jobs, progress, "Analysing the voice"
-    )
-    voices = map(load_voice, shipped_voices().values())
-    shipped = (each for each in voices if each.encoder.hidden_units and not each.about.base)
-    voice = _fit_encoder(pieces, analyses, seconds, bases or list(shipped), progress)
+    analyses = in_parallel(analyse, pieces, jobs, progress, "Analysing the voice")
+    voice = _fit_encoder(pieces, analyses, seconds, bases or base_voices(), progress)
+    cepstra = np.vstack([stretch.speaker_cepstra for stretch in stretches])
+    if has_several_speakers(speaker_model_of(voice), cepstra):
+        findings.insert(0, SEVERAL_SPEAKERS)
     if not bases:
         vocoder = LearnedVocoder.from_tensors(read_network(shipped_folder("models") / VOCODER))
         used = {id(stretch.source): stretch.source for stretch in stretches}.values()
@@ -208,4 +210,4 @@ def train_from_speech(
         voice = replace(voice, vocoder=replace(vocoder, high_band=high_band))
     credits = f"{about.credits} Built on the livevc voice {voice.name}: {voice.about.credits}"
     about = replace(about, credits=credits.strip(), base=voice.name)
-    return NewVoice(replace(voice, about=about), findings)
+    return NewVoice(replace(voice, about=about, tuning=Controls()), findings)

@@ -12,7 +12,7 @@ from livevc.audio.files import AudioFile
 from livevc.constants import HIGH_BAND_HERTZ, MAPPED, ORDER
 from livevc.dsp.synthesis import EDGE_HERTZ
 from livevc.mapping import Mapper
-from livevc.training.world import Analysis
+from livevc.training.analysis import Analysis
 from livevc.voice.voice import Timbre, map_sequence
 
 MOST_GV_SCALE = 2.5

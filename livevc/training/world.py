@@ -1,8 +1,7 @@
-"""WORLD's analysis of a recording, as the sounds that the vocoder takes."""
+"""WORLD's analysis, for the measures, the papers' experiments and the shipped networks."""
 
 import importlib.machinery
 import importlib.util
-from dataclasses import dataclass
 from functools import cache
 from types import ModuleType
 
@@ -11,22 +10,15 @@ from scipy.signal import butter, sosfiltfilt
 
 from livevc.constants import (
     ANALYSIS_RATE,
-    APERIODICITY,
-    ENERGY,
     FRAME_RATE,
-    MAPPED,
     NEPERS_PER_DECIBEL,
-    ORDER,
-    SOUND,
-    SPEECH,
-    VOICING,
 )
 from livevc.dsp.analyser import new_analyser, observe_recording
 from livevc.dsp.cepstrum import mel_cepstra
 from livevc.errors import missing_extra
+from livevc.training.analysis import LOWEST_PITCH, Analysis
 
-QUIETEST = -10.0  # log power relative to speech
-LOWEST_PITCH, HIGHEST_PITCH = 55.0, 600.0
+HIGHEST_PITCH = 600.0
 # For hours of speech, some of it shouted. At a quarter of the rate, DIO is nine times as quick.
 QUICK_HIGHEST_PITCH, QUICK_SPEED = 750.0, 4
 FLOOR_SHARE, FLOOR_SECONDS = 0.55, 30  # of the mean pitch that the live tracker finds in that time
@@ -45,31 +37,6 @@ def pyworld() -> ModuleType:
     module = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(module)
     return module
-
-
-@dataclass(frozen=True)
-class Analysis:
-    """Frame t is centred on sample t * HOP."""
-
-    sounds: np.ndarray  # (frames, SOUND); energy is log power, aperiodicity is log power at 3 kHz
-    pitch: np.ndarray  # (frames,) in Hz, 0 where unvoiced
-
-    @property
-    def loud(self) -> np.ndarray:
-        """The frames within 20 dB of the mean power, over which MCD is measured."""
-        power = np.exp(self.sounds[:, ENERGY])
-        return power > power.mean() / 100
-
-    def levelled(self) -> np.ndarray:
-        """The sounds, with energy relative to the mean of the loud frames."""
-        sounds = np.array(self.sounds)
-        level = sounds[self.loud, ENERGY].mean()
-        sounds[:, ENERGY] = np.maximum(sounds[:, ENERGY] - level, QUIETEST)
-        return sounds
-
-    @property
-    def loud_cepstra(self) -> np.ndarray:
-        return self.sounds[self.loud, :MAPPED]
 
 
 def _signal(samples: np.ndarray) -> np.ndarray:
@@ -104,14 +71,10 @@ def analyse(
     pitch = track_pitch(samples, floor)
     times = np.arange(len(pitch)) * (1000 / FRAME_RATE) / 1000
     envelope = world.cheaptrick(signal, pitch, times, ANALYSIS_RATE, fft_size=1024)
-    sounds = np.zeros((len(pitch), SOUND), np.float32)
-    sounds[:, :ORDER] = mel_cepstra(envelope)
-    power = envelope.mean(axis=1)
-    sounds[:, ENERGY] = np.log(power + power.mean() * 1e-6)
-    sounds[:, VOICING] = pitch > 0
-    sounds[:, SPEECH] = power > power.mean() / 1000
+    decibels = np.zeros(len(pitch))
     if with_aperiodicity:
         ratios = world.d4c(signal, pitch, times, ANALYSIS_RATE, fft_size=1024)
         decibels = world.code_aperiodicity(ratios, ANALYSIS_RATE)[:, 0]
-        sounds[:, APERIODICITY] = decibels * NEPERS_PER_DECIBEL
-    return Analysis(sounds, pitch.astype(np.float32))
+    return Analysis.of(
+        mel_cepstra(envelope), envelope.mean(axis=1), decibels * NEPERS_PER_DECIBEL, pitch
+    )

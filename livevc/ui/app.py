@@ -13,7 +13,6 @@ from livevc.ui.state.app_state import AppState
 from livevc.ui.state.background_tasks import explain
 from livevc.ui.state.notices import Notice
 
-SIZE = QSize(1280, 760)
 SIGNAL_MS = 500
 
 
@@ -23,9 +22,11 @@ def open_window() -> MainWindow:
     os.environ.setdefault("QT_NO_GUI_THREADPOOL", "1")
     QApplication.setStyle("Fusion")
     window = MainWindow(AppState())
+    settings = window.state.settings.current
     if screen := window.screen():
-        window.resize(SIZE.boundedTo(screen.availableSize() - QSize(20, 50)))
-    window.show()
+        size = QSize(settings.width, settings.height)
+        window.resize(size.boundedTo(screen.availableSize() - QSize(20, 50)))
+    window.show_as(settings.compact)
     QTimer.singleShot(0, window.state.open)
     return window
 

@@ -4,12 +4,15 @@ from itertools import pairwise
 from pathlib import Path
 
 from PyQt6.QtCore import QEvent, QMimeData, Qt, QTimer
-from PyQt6.QtGui import QDragEnterEvent, QDropEvent, QIcon
-from PyQt6.QtWidgets import QApplication, QDialog, QMainWindow, QScrollArea, QStatusBar, QWidget
+from PyQt6.QtGui import QDragEnterEvent, QDropEvent, QIcon, QResizeEvent
+from PyQt6.QtWidgets import QApplication, QDialog, QMainWindow, QStatusBar, QWidget
 
 from livevc.storage import shipped_folder
+from livevc.ui.compact_window import CompactWindow
 from livevc.ui.dialogs import questions
 from livevc.ui.dialogs.about import AboutBox
+from livevc.ui.dialogs.designer import DesignerDialog
+from livevc.ui.dialogs.hotkeys import HotkeysDialog
 from livevc.ui.dialogs.new_voice import NewVoiceDialog
 from livevc.ui.menus import Menus
 from livevc.ui.panels.adaptation_panel import AdaptationPanel
@@ -21,14 +24,14 @@ from livevc.ui.panels.spectrogram_panel import BLANK, SpectrogramPanel
 from livevc.ui.panels.voice_panel import VoicePanel
 from livevc.ui.state.app_state import AppState
 from livevc.ui.state.notices import Notice
-from livevc.ui.state.running_session import SessionKind
 from livevc.ui.theme import apply_theme
-from livevc.ui.widgets import column, holder, label, row, tooltip
+from livevc.ui.tray import Tray
+from livevc.ui.widgets import ScrollingColumn, column, holder, label, row, tooltip
 from livevc.voice.voice import SUFFIX
 
 FRAME_MS = 33
 GAP = 10
-SIDE_WIDTHS = (15, 20)  # the least and the most for a side column, in line heights
+SIDE_WIDTH = 26  # the most for a side column, in line heights
 STATUS_TIPS = (
     "From the microphone to the output, with the devices' share as they report it.",
     "The share of one processor core that converting and adapting take.",
@@ -62,11 +65,22 @@ class MainWindow(QMainWindow):
         self.menus.quit_asked.connect(self.close)
         self.menus.about_asked.connect(self.show_about)
         self.menus.theme_chosen.connect(self.choose_theme)
+        self.menus.hotkeys_asked.connect(lambda: _present(HotkeysDialog(self, state)))
+        self.menus.compact_asked.connect(lambda: self.show_as(compact=True))
         self.setMenuBar(self.menus)
+        self.compact = CompactWindow(state)
+        self.compact.setWindowIcon(self.windowIcon())
+        self.compact.expand_asked.connect(lambda: self.show_as(compact=False))
+        self.destroyed.connect(self.compact.deleteLater)
+        self.tray = Tray(self, state)
+        self.tray.show_asked.connect(lambda: self.show_as(state.settings.current.compact))
+        self.tray.quit_asked.connect(QApplication.quit)
+        self.tray.show()
         self._frames = QTimer(self)
         self._frames.setTimerType(Qt.TimerType.PreciseTimer)
         self._frames.timeout.connect(self._draw_frame)
         self.voices.new.clicked.connect(self.new_voice)
+        self.voices.design.clicked.connect(lambda: _present(DesignerDialog(self, state)))
         sessions.changed.connect(self._follow_sessions)
         state.virtual_mic.alarm_changed.connect(self._raise_alarm)
         sessions.polled.connect(self._show_status)
@@ -78,20 +92,17 @@ class MainWindow(QMainWindow):
         self.header.start.setFocus()
 
     def _lay_out(self) -> None:
-        side = QScrollArea()
-        side.setWidget(holder(column(self.devices, self.controls, gap=GAP, grow=self.controls)))
-        side.setWidgetResizable(True)
-        side.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        side.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.side = side = ScrollingColumn(
+            column(self.devices, self.controls, gap=GAP, grow=self.controls)
+        )
         middle = column(self.spectrograms, self.adaptation, gap=GAP)
         middle.setStretch(0, 1)
         middle.setStretch(1, 1)
         body = row(self.voices, middle, side, gap=GAP)
-        for place, share in enumerate((1, 3, 1)):
+        for place, share in enumerate((5, 11, 4)):
             body.setStretch(place, share)
         for each in (self.voices, side):
-            each.setMinimumWidth(SIDE_WIDTHS[0] * self.fontMetrics().height())
-            each.setMaximumWidth(SIDE_WIDTHS[1] * self.fontMetrics().height())
+            each.setMaximumWidth(SIDE_WIDTH * self.fontMetrics().height())
         whole = column(self.header, self.notice, self.conversion, body, gap=GAP, grow=body)
         whole.setContentsMargins(GAP, 4, GAP, 2)
         self.setCentralWidget(holder(whole))
@@ -105,13 +116,28 @@ class MainWindow(QMainWindow):
         stops = [
             widget
             for panel in (*panels, self.devices, self.controls)
-            for widget in panel.findChildren(
-                QWidget, options=Qt.FindChildOption.FindDirectChildrenOnly
-            )
-            if widget.focusPolicy() & Qt.FocusPolicy.TabFocus
+            for widget in panel.findChildren(QWidget)
+            if widget.focusPolicy() & Qt.FocusPolicy.TabFocus and widget.window() is self
         ]
         for before, after in pairwise(stops):
             self.setTabOrder(before, after)
+
+    def show_as(self, compact: bool) -> None:
+        """Show this window or the compact one, in front, and hide the other."""
+        if compact != self.state.settings.current.compact:
+            self.state.settings.change(compact=compact)
+        shown, hidden = (self.compact, self) if compact else (self, self.compact)
+        shown.setWindowState(shown.windowState() & ~Qt.WindowState.WindowMinimized)
+        shown.show()
+        shown.raise_()
+        shown.activateWindow()
+        hidden.hide()
+        self._follow_sessions()
+
+    def resizeEvent(self, event: QResizeEvent | None) -> None:
+        super().resizeEvent(event)
+        if self.isVisible() and self.windowState() == Qt.WindowState.WindowNoState:
+            self.state.settings.change(width=self.width(), height=self.height())
 
     def choose_theme(self, theme: str) -> None:
         self.state.settings.change(theme=theme)
@@ -134,16 +160,23 @@ class MainWindow(QMainWindow):
             self.setWindowTitle("livevc: BYPASS, your real voice")
         else:
             self.setWindowTitle("livevc")
+        self.compact.setWindowTitle(self.windowTitle())
 
     def _raise_alarm(self) -> None:
         """In a call, the window is seldom in front."""
         self._show_title()
-        QApplication.alert(self)
+        QApplication.alert(self if self.isVisible() else self.compact)
+
+    @property
+    def _is_shown(self) -> bool:
+        return self.isVisible() and not self.isMinimized()
 
     def _follow_sessions(self) -> None:
         sessions = self.state.sessions
         self._show_title()
-        if sessions.kind not in (None, SessionKind.CAPTURE) and not self.isMinimized():
+        if sessions.running:
+            sessions.running.is_watched = self._is_shown
+        if sessions.kind and self._is_shown:
             self._frames.start(FRAME_MS)
         else:
             self._frames.stop()
@@ -162,7 +195,7 @@ class MainWindow(QMainWindow):
                 meter.show_level(picture)
 
     def _show_status(self) -> None:
-        if self.isMinimized():
+        if not self._is_shown:
             return
         self.adaptation.refresh()
         texts = ("Stopped", "", "")
@@ -202,11 +235,15 @@ class MainWindow(QMainWindow):
             text = "The window converts one file at a time. `livevc convert` takes a whole folder."
             self.state.notices.show("saved", Notice(text, "warning"))
         elif recordings:
-            source = recordings[0]
-            kinds = questions.audio_filter(writing=True)
-            suggestion = source.with_name(f"{source.stem} as {self.state.library.name}.wav")
-            if to := questions.ask_to_save(self, "Save the converted file", suggestion, kinds):
-                self.state.files.convert(source, to)
+            # FFmpeg need not load before the first paint.
+            from livevc.audio.files import AudioFile
+            from livevc.ui.dialogs.convert_file import ConvertDialog
+
+            self.state.tasks.start_job(
+                lambda _: AudioFile(recordings[0]),
+                lambda file: _present(ConvertDialog(self, self.state, file)),
+                lambda problem: self.state.notices.show("saved", Notice(problem)),
+            )
 
     def new_voice(self) -> None:
         _present(NewVoiceDialog(self, self.state))

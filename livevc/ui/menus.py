@@ -14,7 +14,7 @@ from livevc.ui.panels.device_panel import DevicePanel
 from livevc.ui.panels.header import Header
 from livevc.ui.panels.voice_panel import VoicePanel
 from livevc.ui.state.app_state import AppState
-from livevc.ui.state.settings import BLOCKS, THEMES
+from livevc.voice.settings import BLOCKS, THEMES
 
 
 class Menus(QMenuBar):
@@ -23,6 +23,8 @@ class Menus(QMenuBar):
     convert_asked = pyqtSignal()
     quit_asked = pyqtSignal()
     about_asked = pyqtSignal()
+    hotkeys_asked = pyqtSignal()
+    compact_asked = pyqtSignal()
     theme_chosen = pyqtSignal(str)
 
     def __init__(
@@ -37,6 +39,7 @@ class Menus(QMenuBar):
         self.by_text: dict[str, QAction] = {}
         self._state = state
         self._conditions: dict[QAction, Callable[[], object]] = {}
+        self._keys: dict[QAction, str] = {}
         self._switches: dict[QAction, QPushButton] = {}
         self._add_file_menu(header)
         self._add_speak_menu(header, devices)
@@ -45,8 +48,8 @@ class Menus(QMenuBar):
         self._add_view_menu(adaptation)
         self._begin("&Help")
         self._add("&About livevc", self.about_asked.emit, "F1")
-        for signal in (state.sessions.changed, state.profiles.changed, state.files.changed):
-            signal.connect(self._refresh)
+        for part in (state.sessions, state.profiles, state.files, state.hotkeys):
+            part.changed.connect(self._refresh)
         self._refresh()
 
     def _add_file_menu(self, header: Header) -> None:
@@ -62,7 +65,14 @@ class Menus(QMenuBar):
         self._mirror("&Try it without a microphone", header.demo, "Ctrl+T")
         self._mirror("&Mute", header.mute, "Ctrl+M")
         self._mirror("&Bypass: send out my real voice", header.bypass, "Ctrl+Shift+B")
+        self._add("&Hotkeys…", self.hotkeys_asked.emit, "Ctrl+K")
         self._menu.addSeparator()
+        at_launch = self._add(
+            "Start when livevc &opens",
+            lambda: state.settings.change(starts_at_launch=at_launch.isChecked()),
+        )
+        at_launch.setCheckable(True)
+        at_launch.setChecked(state.settings.current.starts_at_launch)
         self._mirror("&Virtual microphone", devices.virtual)
         if sys.platform == "linux":
             self._add("&Remove the livevc microphone", state.virtual_mic.remove)
@@ -85,9 +95,22 @@ class Menus(QMenuBar):
             "Ctrl+P",
             lambda: voices.list.can_preview,
         )
+        self._mirror("&Hear myself in any voice", voices.hear_me)
+        self._add(
+            "Give or take a s&tar",
+            lambda: library.toggle_favourite(library.name),
+            when=lambda: library.voice,
+        )
         self._menu.addSeparator()
+        self._mirror("&Design a voice…", voices.design, "Ctrl+Shift+N")
         self._mirror("&New voice…", voices.new, "Ctrl+N")
         self._mirror("&Open a voice…", voices.open, "Ctrl+Shift+O")
+        self._menu.addSeparator()
+        self._add("&Save with these controls as…", voices.save_as, "Ctrl+S", lambda: library.voice)
+        self._add("D&uplicate the voice", library.duplicate, when=lambda: library.voice)
+        self._add(
+            "Rena&me the voice…", voices.rename, when=lambda: library.name in library.installed
+        )
         self._add("&Export the voice…", voices.export, when=lambda: library.voice)
         self._add(
             "&Remove the voice…", voices.remove, when=lambda: library.name in library.installed
@@ -113,6 +136,8 @@ class Menus(QMenuBar):
 
     def _add_view_menu(self, adaptation: AdaptationPanel) -> None:
         self._begin("&View")
+        self._add("&Compact window", self.compact_asked.emit, "Ctrl+Shift+C")
+        self._mirror("&Fold the adaptation away", adaptation.fold)
         self._mirror("De&tails", adaptation.more, "Ctrl+D")
         self._menu.addSeparator()
         themes = {theme: f"&{theme.capitalize()} colours" for theme in THEMES}
@@ -131,7 +156,7 @@ class Menus(QMenuBar):
         when: Callable[[], object] = lambda: True,
     ) -> QAction:
         action = QAction(text, self)
-        action.setShortcut(keys)
+        self._keys[action] = keys
         action.triggered.connect(lambda: act())
         self._menu.addAction(action)
         self.by_text[text.replace("&", "")] = action
@@ -157,5 +182,8 @@ class Menus(QMenuBar):
     def _refresh(self) -> None:
         for action, condition in self._conditions.items():
             action.setEnabled(bool(condition()))
+            # A key that is also a hotkey would act twice.
+            is_hotkey = self._keys[action] in self._state.hotkeys.active.values()
+            action.setShortcut("" if is_hotkey else self._keys[action])
         for action, button in self._switches.items():
             action.setChecked(button.isChecked())

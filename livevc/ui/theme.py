@@ -27,6 +27,9 @@ class Colours:
     danger: str = "#c22b2b"
     danger_tint: str = "#fdecec"
     pitch: str = "#e8590c"
+    star: str = "#d99a06"
+    mute: str = "#f7b731"
+    on_mute: str = "#241a00"
 
 
 LIGHT = Colours()
@@ -46,6 +49,7 @@ DARK = Colours(
     danger="#ff7b72",
     danger_tint="#3b2224",
     pitch="#ff922b",
+    star="#f5c542",
 )
 
 

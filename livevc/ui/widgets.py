@@ -1,7 +1,7 @@
 """Small parts that the panels are built from. Text given to them is never read as markup."""
 
 import html
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
 from PyQt6.QtCore import QRectF, QSize, Qt
@@ -11,12 +11,14 @@ from PyQt6.QtWidgets import (
     QBoxLayout,
     QComboBox,
     QFrame,
+    QGridLayout,
     QHBoxLayout,
     QLabel,
     QLayout,
     QPlainTextEdit,
     QProgressBar,
     QPushButton,
+    QScrollArea,
     QStyledItemDelegate,
     QVBoxLayout,
     QWidget,
@@ -87,12 +89,12 @@ def chooser(name: str, choose: Callable[[Any], Any]) -> QComboBox:
     return made
 
 
-def offer(box: QComboBox, choices: dict[str, str], chosen: str | None) -> None:
+def offer(box: QComboBox, choices: Mapping[Any, str], chosen: object) -> None:
     """Fill a chooser from data to words."""
     box.clear()
     for data, words in choices.items():
         box.addItem(words, data)
-    box.setCurrentIndex(box.findData(chosen))
+    box.setCurrentIndex(list(choices).index(chosen) if chosen in choices else -1)
     if view := box.view():
         # Devices' names often differ only at their ends.
         view.setMinimumWidth(view.sizeHintForColumn(0) + 24)
@@ -145,6 +147,25 @@ def column(*parts: Part, gap: int = 8, grow: Part = None) -> QVBoxLayout:
     return _filled(QVBoxLayout(), parts, gap, grow)
 
 
+def dialog_layout(title: str, *parts: Part, grow: Part = None) -> QVBoxLayout:
+    heading = label(title)
+    heading.setFont(font(1.3, bold=True))
+    layout = column(heading, *parts, gap=10, grow=grow)
+    layout.setContentsMargins(20, 18, 20, 16)
+    return layout
+
+
+def form(fields: Mapping[str, QWidget | QLayout]) -> QGridLayout:
+    """Each field, level with its title."""
+    grid = QGridLayout()
+    grid.setContentsMargins(0, 0, 0, 0)
+    grid.setColumnStretch(1, 1)
+    for place, (title, field) in enumerate(fields.items()):
+        grid.addWidget(label(title), place, 0)
+        grid.addLayout(row(field), place, 1)
+    return grid
+
+
 def holder(layout: QLayout) -> QWidget:
     made = QWidget()
     made.setLayout(layout)
@@ -157,6 +178,23 @@ class Card(QFrame):
         self.setAccessibleName(name)
         layout.setContentsMargins(14, 12, 14, 12)
         self.setLayout(layout)
+
+
+class ScrollingColumn(QScrollArea):
+    """It scrolls up and down only, and so is never narrower than what it holds."""
+
+    def __init__(self, layout: QLayout) -> None:
+        super().__init__()
+        self._content = holder(layout)
+        self.setWidget(self._content)
+        self.setWidgetResizable(True)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+
+    def minimumSizeHint(self) -> QSize:
+        bar = self.verticalScrollBar()
+        width = self._content.minimumSizeHint().width() + (bar.sizeHint().width() if bar else 0)
+        return QSize(width, super().minimumSizeHint().height())
 
 
 class Meter(QWidget):

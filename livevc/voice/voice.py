@@ -1,6 +1,5 @@
 """A voice: everything needed to sound like one person, and its file."""
 
-from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, fields
 from functools import cached_property
 from pathlib import Path
@@ -17,8 +16,9 @@ from livevc.mapping.gmm import Gmm
 from livevc.mapping.regression import Regression
 from livevc.tensors import prefixed, require_shape, under
 from livevc.voice.container import checksum, read_container, write_container
+from livevc.voice.controls import Controls
 from livevc.voice.limits import check_hmm, check_hmm_size, check_model_limits, check_voice_tensors
-from livevc.voice.shared_networks import read_trunk
+from livevc.voice.shared_networks import read_shared, without_shared
 from livevc.voice.stages import stage_class
 
 if TYPE_CHECKING:
@@ -107,6 +107,8 @@ def _check_model(model: AdaptableGmm) -> None:
 
 @dataclass(frozen=True, eq=False)
 class Voice:
+    """All that is needed to sound like one speaker. `load_voice` gives one."""
+
     about: About
     encoder: "Encoder"
     model: AdaptableGmm  # of [features, the target's c1 to c24 and their deltas]
@@ -114,6 +116,7 @@ class Voice:
     vocoder: "Vocoder"
     calibration: Calibration
     hmm: "Mapper | None" = None  # if there is one, it maps in place of the GMM
+    tuning: Controls = field(default_factory=Controls)  # its gate and delay are not used
 
     def __post_init__(self) -> None:
         _check_model(self.model)
@@ -125,6 +128,10 @@ class Voice:
     @property
     def name(self) -> str:
         return self.about.name
+
+    def controls(self, **chosen: Any) -> Controls:
+        """Its tuning, but for what is chosen."""
+        return Controls(**self.tuning.tuning | chosen)
 
     @property
     def adapts(self) -> bool:
@@ -179,6 +186,7 @@ class Voice:
             "about": asdict(self.about),
             "encoder": self.encoder.kind,
             "method": asdict(self.model.method),
+            "tuning": {name: np.array(each).item() for name, each in self.tuning.tuning.items()},
             "vocoder": self.vocoder.kind,
         }
 
@@ -186,10 +194,10 @@ class Voice:
         """Write the voice atomically, replacing any file there."""
         write_container(Path(path), "voice", VERSION, self._header(), self._tensors())
 
-    def save_without(self, trunk: Mapping[str, np.ndarray], path: Path) -> None:
-        """For shipping. The `trunk` is the part of its encoder that is stored apart."""
-        own = {name: each for name, each in self._tensors().items() if name not in trunk}
-        write_container(path, "voice", VERSION, self._header() | {"trunk": checksum(trunk)}, own)
+    def save_without(self, path: Path) -> None:
+        """For shipping: without what the shared networks beside `path` hold."""
+        references, own = without_shared(path.parent, self._tensors())
+        write_container(path, "voice", VERSION, self._header() | references, own)
 
 
 def _migrate(header: dict[str, Any], tensors: dict[str, np.ndarray]) -> None:
@@ -212,8 +220,7 @@ def _read_hmm(arrays: dict[str, np.ndarray]) -> "Mapper | None":
 def read_voice(path: Path) -> Voice:
     with read_container(path, "voice", VERSION) as (header, tensors):
         _migrate(header, tensors)
-        if "trunk" in header:
-            tensors |= read_trunk(path, header["trunk"])
+        tensors = read_shared(path, header) | tensors
         check_voice_tensors(tensors)
         regression = under("regression", tensors)
         model = AdaptableGmm(
@@ -231,6 +238,7 @@ def read_voice(path: Path) -> Voice:
             stage_class("vocoder", header["vocoder"]).from_tensors(under("vocoder", tensors)),
             Calibration(**under("calibration", tensors)),
             _read_hmm(under("hmm", tensors)),
+            Controls(**header.get("tuning", {})),
         )
         check_model_limits(model, voice.timbre.pitch)
         return voice

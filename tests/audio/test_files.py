@@ -7,17 +7,19 @@ import pytest
 from scipy.io import wavfile
 
 from livevc import LivevcError
-from livevc.audio import files
+from livevc.audio import files, formats
 from livevc.audio.decoding import Decoder
 from livevc.audio.downmix import Downmix
-from livevc.audio.files import CODECS, find_recordings, read_audio, write_audio
+from livevc.audio.files import find_recordings, read_audio
+from livevc.audio.formats import FORMATS
+from livevc.audio.writing import write_audio
 from livevc.dsp.resample import resample
 from tests.media import encode
 from tests.signals import decibels
 from tests.wav_files import wav_bytes
 
 
-@pytest.mark.parametrize("suffix", CODECS)
+@pytest.mark.parametrize("suffix", FORMATS)
 def test_each_format_gives_back_what_was_written(tmp_path, demo, suffix):
     samples, path = resample(demo[:32_001], 16_000, 48_000), tmp_path / f"a: b%d{suffix.upper()}"
     write_audio(path, np.array_split(samples, 7), 48_000)
@@ -135,7 +137,7 @@ def test_a_stated_length_that_is_far_too_short_is_ignored(tmp_path, demo, monkey
 
 
 def test_wav_leaves_room_to_become_rf64_and_aiff_refuses_to_overflow(tmp_path, demo, monkeypatch):
-    monkeypatch.setattr(files, "LONGEST_AIFF", len(demo))
+    monkeypatch.setattr(formats, "LONGEST_AIFF", 2 * len(demo))
     write_audio(tmp_path / "a.wav", [demo, demo], 16_000)
     assert (tmp_path / "a.wav").read_bytes()[12:20] == b"JUNK" + struct.pack("<I", 28)
     assert len(wavfile.read(tmp_path / "a.wav")[1]) == 2 * len(demo)

@@ -9,7 +9,8 @@ import numpy as np
 import pytest
 
 import livevc
-from livevc.audio.files import read_audio, write_audio
+from livevc.audio.files import read_audio
+from livevc.audio.writing import write_audio
 from livevc.cli.main import main
 from livevc.dsp.resample import resample
 from livevc.voice.catalogue import shipped_voices

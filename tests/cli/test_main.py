@@ -7,7 +7,7 @@ import sys
 import pytest
 
 import livevc
-from livevc.audio.files import write_audio
+from livevc.audio.writing import write_audio
 from livevc.cli.main import main
 from livevc.voice.profile_store import ProfileFile, profile_path
 

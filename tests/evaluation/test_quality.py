@@ -8,7 +8,8 @@ import numpy as np
 import pytest
 
 import livevc
-from livevc.audio.files import read_audio, write_audio
+from livevc.audio.files import read_audio
+from livevc.audio.writing import write_audio
 from livevc.cli.main import main
 from livevc.evaluation.mcd import score_recordings
 from livevc.files.enrolment import adapt_to_files

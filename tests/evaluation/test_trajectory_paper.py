@@ -8,7 +8,7 @@ import pytest
 from scipy.signal import lfilter
 
 from livevc import LivevcError
-from livevc.audio.files import write_audio
+from livevc.audio.writing import write_audio
 from livevc.cli.main import main
 from livevc.evaluation.trajectory import (
     inversion,
@@ -106,7 +106,9 @@ def test_arctic_as_it_ships_is_split_as_in_the_paper(tmp_path):
             (folder := tmp_path / f"cmu_us_{name}_arctic" / kind).mkdir(parents=True)
             for number in range(700):
                 (folder / f"{number:03}.{kind}").touch()
-    train, development, test = speaker_conversion.find_sentences(tmp_path)
+    train, development, test = speaker_conversion.find_sentences(
+        *speaker_conversion.speaker_folders(tmp_path)
+    )
     assert (len(train) + len(development), len(test)) == (593, 40)
     assert test[0].phones == tmp_path / "cmu_us_bdl_arctic/lab/660.lab"
 

@@ -8,8 +8,7 @@ import numpy as np
 import pytest
 
 import livevc
-from livevc.ui.state import settings
-from livevc.voice import profile, voice
+from livevc.voice import profile, settings, voice
 from tests.containers import contents
 
 HERE = Path(__file__).parent

@@ -5,7 +5,8 @@ import pytest
 
 from livevc import LivevcError
 from livevc.live import remote_control
-from livevc.live.remote_control import State, send_command, serving_commands, state_after
+from livevc.live.commands import State, state_after
+from livevc.live.remote_control import send_command, serving_commands
 from tests.sound_servers import wait_until
 
 

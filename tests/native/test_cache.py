@@ -8,7 +8,7 @@ from livevc.native.cache import PACKAGE, source_digest
 @pytest.mark.parametrize(
     ("module", "is_compiled_in"),
     [
-        ("stream/controls.py", True),
+        ("voice/controls.py", True),
         ("constants.py", True),
         ("dsp/cepstrum.py", True),
         ("stream/layout.py", True),

@@ -7,7 +7,7 @@ import pytest
 
 from livevc.audio.files import read_audio
 from livevc.dsp.resample import resample
-from livevc.files.single_file import convert_file
+from livevc.files.single_file import convert_to
 from livevc.mapping.dtw import distortion
 from livevc.training.world import analyse
 from tests.signals import band_distance, decibels, low_bands
@@ -35,7 +35,7 @@ def voice_of(tmp_path_factory, each_vocoder, speech):
 
     def voice_of(samples, rate=RATE, encoding="f32le"):
         (folder / "in.wav").write_bytes(wav_bytes(samples, rate, encoding))
-        convert_file(folder / "in.wav", folder / "out.wav", each_vocoder[0])
+        convert_to(folder / "in.wav", folder / "out.wav", each_vocoder[0])
         out, found_rate = read_audio(folder / "out.wav")
         assert (len(out), found_rate) == (len(samples), rate)
         out = resample(out, rate, RATE)[-len(speech) :]

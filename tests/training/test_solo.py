@@ -7,7 +7,7 @@ import pytest
 from scipy.signal import butter, sosfilt
 
 import livevc
-from livevc.audio.files import write_audio
+from livevc.audio.writing import write_audio
 from livevc.cli.main import main
 from livevc.dsp.resample import resample
 from livevc.mapping.dtw import distortion

@@ -13,7 +13,7 @@ from livevc.audio.portaudio import rescan_devices
 from livevc.dsp.resample import resample
 from livevc.ui.app import open_window
 from livevc.ui.dialogs import questions
-from livevc.ui.state.settings import Settings, settings_path
+from livevc.voice.settings import Settings, settings_path
 from tests import sound_servers
 from tests.conftest import need
 

@@ -8,7 +8,8 @@ from PyQt6.QtCore import Qt
 from PyQt6.QtWidgets import QAbstractButton, QLabel
 
 import livevc
-from livevc.audio.files import read_audio, write_audio
+from livevc.audio.files import read_audio
+from livevc.audio.writing import write_audio
 from livevc.ui.dialogs.about import AboutBox
 from livevc.voice.catalogue import installed_voices
 from livevc.voice.profile_store import profile_names

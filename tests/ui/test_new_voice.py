@@ -2,7 +2,7 @@ import numpy as np
 from PyQt6.QtWidgets import QLabel
 
 import livevc
-from livevc.audio.files import write_audio
+from livevc.audio.writing import write_audio
 from livevc.training.solo import LEAST_SECONDS
 from livevc.ui.dialogs import new_voice
 from livevc.ui.state.running_session import SessionKind

@@ -3,8 +3,8 @@ from dataclasses import replace
 
 import pytest
 
-from livevc.stream.controls import Controls
-from livevc.ui.state.settings import Settings, load_settings, save_changes, settings_path
+from livevc.voice.controls import Controls
+from livevc.voice.settings import Settings, load_settings, save_changes, settings_path
 
 CHOSEN = Settings(profile="Zoë", input="Micro (Gerät), MME", controls={"oak": Controls(pitch=2)})
 

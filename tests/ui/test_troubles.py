@@ -12,9 +12,9 @@ import livevc
 from livevc.audio import devices as audio_devices
 from livevc.audio import portaudio
 from livevc.live.remote_control import State, send_command
-from livevc.ui.state.settings import Settings, settings_path
 from livevc.voice.catalogue import install_voice, shipped_voices
 from livevc.voice.profile_store import profile_path
+from livevc.voice.settings import Settings, settings_path
 from tests.sound_servers import pactl, plug_in_microphone, running
 
 

@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from livevc.audio.files import read_audio, write_audio
+from livevc.audio.files import read_audio
+from livevc.audio.writing import write_audio
 from livevc.constants import ANALYSIS_RATE
 from livevc.dsp.resample import resample
 from livevc.errors import LivevcError

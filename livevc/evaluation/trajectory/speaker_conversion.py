@@ -1,5 +1,6 @@
-"""The trajectory paper's speaker conversion: ARCTIC's bdl to slt, by mel-cepstral distortion."""
+"""The trajectory paper's speaker conversion: one speaker to another, by mel-cepstral distortion."""
 
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from copy import copy
 from functools import partial
@@ -27,6 +28,7 @@ from livevc.mapping.dtw import distortion
 from livevc.mapping.mlpg import generate_with_lag
 from livevc.mapping.trajectory import LOOSE, TIGHT
 from livevc.progress import Progress, in_parallel
+from livevc.training.analysis import Analysis
 from livevc.training.parallel.train import read_sentence
 from livevc.training.phones import (
     align_phones,
@@ -37,9 +39,8 @@ from livevc.training.phones import (
     sphinx,
 )
 from livevc.training.speech import sentences_in
-from livevc.training.world import Analysis, analyse
+from livevc.training.world import analyse
 
-SOURCE, TARGET = "bdl", "slt"
 MOST_TRAINING, TESTED = 593, 40  # the paper's split of the whole of ARCTIC
 SETTINGS = {"covariance": "full", "align": True, "steps": 12, "prior_frames": 300}
 MIXTURES = (128,)
@@ -54,7 +55,7 @@ VARIANTS: dict[str, dict[str, Any]] = {
 
 
 class SentenceFiles(NamedTuple):
-    """One sentence's files. `phones` is the source's .lab file, or else the text."""
+    """One sentence's files. `phones` is the source's .lab file, or else any text."""
 
     source: Path
     target: Path
@@ -74,42 +75,56 @@ def _shared(source: Path, target: Path) -> list[tuple[Path, Path]]:
 
 def _with_phones(pairs: Sequence[tuple[Path, Path]], prompts: Path) -> list[SentenceFiles]:
     texts = read_prompts(prompts) if prompts.is_file() else {}
-    sentences = []
-    for source, target in pairs:
-        phones = find_labels(source) or texts.get(source.stem)
-        if phones is None:
-            raise LivevcError(
-                f"{source} has no phone labels; add its .lab file, or its text to {prompts}."
-            )
-        sentences.append(SentenceFiles(source, target, phones))
-    return sentences
+    return [
+        SentenceFiles(source, target, find_labels(source) or texts.get(source.stem, ""))
+        for source, target in pairs
+    ]
+
+
+def _two_speakers(parent: Path) -> tuple[Path, Path]:
+    """ARCTIC's pair if it is there, or else the only two, in the order of their names."""
+    folders = sorted(path for path in parent.glob("[!.]*") if path.is_dir())
+    arctic = [each for each in folders if re.fullmatch(r"(cmu_us_)?(bdl|slt)(_arctic)?", each.name)]
+    found = arctic if len(arctic) == 2 else folders
+    if len(found) != 2:
+        raise LivevcError(
+            f"{parent} holds {len(found)} folders, and not two speakers'; "
+            "name them with --source and --target."
+        )
+    return found[0], found[1]
+
+
+def speaker_folders(corpus: Path | tuple[Path, Path]) -> tuple[Path, Path]:
+    if isinstance(corpus, tuple):
+        return corpus[0].absolute(), corpus[1].absolute()
+    corpus = corpus / "arctic" if (corpus / "arctic").is_dir() else corpus
+    return _two_speakers((corpus / "train" if (corpus / "train").is_dir() else corpus).absolute())
 
 
 def find_sentences(
-    corpus: Path,
+    source: Path, target: Path
 ) -> tuple[list[SentenceFiles], list[SentenceFiles], list[SentenceFiles]]:
     """The training, development and test splits. Development is the last tenth of training."""
-    corpus = corpus / "arctic" if (corpus / "arctic").is_dir() else corpus
-    source, target = (corpus / f"cmu_us_{name}_arctic" for name in (SOURCE, TARGET))
-    if (corpus / "train").is_dir():
-        train, test = (
-            _shared(corpus / split / SOURCE, corpus / split / TARGET) for split in ("train", "test")
-        )
-        prompts = corpus / "prompts.txt"
-    elif source.is_dir():
-        pairs = _shared(source / "wav", target / "wav")
-        prompts = source / "etc" / "txt.done.data"
-        train, test = pairs[:-TESTED][:MOST_TRAINING], pairs[-TESTED:]
+    folders = source, target
+    tests = [
+        each.parents[1] / "test" / each.name for each in folders if each.parent.name == "train"
+    ]
+    pairs = _shared(*(each / "wav" if (each / "wav").is_dir() else each for each in folders))
+    if len(tests) == 2 and all(map(Path.is_dir, tests)):
+        train, test = pairs, _shared(*tests)
     else:
-        raise LivevcError(
-            f"{corpus} is not ARCTIC; name a folder that holds {source.name} and {target.name}, "
-            f"or train/ and test/ with {SOURCE}/ and {TARGET}/ in each."
-        )
+        trained = len(pairs) - min(TESTED, -(-len(pairs) // 5))
+        train, test = pairs[:trained][:MOST_TRAINING], pairs[trained:]
     if len(train) < 3 or not test:
         raise LivevcError(
-            f"{SOURCE} and {TARGET} share {len(train)} training and {len(test)} test sentences in "
-            f"{corpus}; at least 3 and 1 must have the same file names."
+            f"{source} and {target} share {len(train)} training and {len(test)} test sentences; "
+            "at least 3 and 1 must have the same file names."
         )
+    places = (
+        source / "etc" / "txt.done.data",
+        *(each / "prompts.txt" for each in source.parents[:2]),
+    )
+    prompts = next(filter(Path.is_file, places), places[0])
     kept = len(train) * 9 // 10
     sentences = _with_phones(train, prompts)
     return sentences[:kept], sentences[kept:], _with_phones(test, prompts)
@@ -184,10 +199,13 @@ def _variants(
             yield Result(model.name, f"test-{variant}", mcd)
 
 
-def run(corpus: Path | None, out: Path, jobs: int, progress: Progress) -> list[Result]:
+def run(
+    corpus: Path | tuple[Path, Path] | None, out: Path, jobs: int, progress: Progress
+) -> list[Result]:
     if corpus is None:
-        raise LivevcError("This experiment needs ARCTIC; pass --corpus.")
-    splits = find_sentences(corpus)
+        raise LivevcError("This experiment needs two speakers; pass --source and --target.")
+    source, target = speaker_folders(corpus)
+    splits = find_sentences(source, target)
     model_labelled = any(isinstance(each.phones, str) for split in splits for each in split)
     if model_labelled:
         sphinx()
@@ -212,7 +230,9 @@ def run(corpus: Path | None, out: Path, jobs: int, progress: Progress) -> list[R
     figure = Figure(figsize=(8, 4), layout="constrained")
     plot_bars(figure.subplots(), results, "test", "Mel-cepstral distortion, dB")
     phones = "model-labelled phones" if model_labelled else "the corpus's own phone labels"
-    figure.suptitle(f"ARCTIC {SOURCE} to {TARGET}: {len(test)} test sentences, {phones}")
+    figure.suptitle(
+        f"{source.name} to {target.name}: {len(test)} test sentences, {phones}", parse_math=False
+    )
     write_settings(out, methods)
     write_results(out, results, figure)
     return results

@@ -10,7 +10,7 @@ from types import ModuleType
 
 import numpy as np
 
-from livevc.audio.files import write_audio
+from livevc.audio.writing import write_audio
 from livevc.constants import ANALYSIS_RATE
 from livevc.dsp.resample import resample
 from livevc.errors import missing_extra

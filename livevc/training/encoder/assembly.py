@@ -10,10 +10,10 @@ from livevc.encoders.learned import LearnedEncoder
 from livevc.mapping.mlpg import with_deltas
 from livevc.mapping.trajectory import LOOSE
 from livevc.progress import Progress
+from livevc.training.analysis import Analysis
 from livevc.training.calibration import UNCALIBRATED
 from livevc.training.sequences import Reading, train_on_trajectories
 from livevc.training.timbre import USUAL_HIGH_BAND, mapped_cepstra, measure_timbre
-from livevc.training.world import Analysis
 from livevc.vocoders.plain import PlainVocoder
 from livevc.voice.voice import About, Voice
 

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from livevc.constants import ENERGY, MAPPED, ORDER, SPEECH
-from livevc.dsp.cepstrum import warp
+from livevc.dsp.cepstrum import warp_matrix
 from livevc.progress import Progress
 from livevc.training.corpus import LEVEL
 from livevc.training.encoder.labels import Labels
@@ -51,22 +51,15 @@ def _task(
     )
 
 
-def _warp_matrices(alphas: np.ndarray) -> Tensor:
-    """Each takes cepstra to those of a longer or shorter vocal tract."""
-    grid, orders = (np.arange(256) + 0.5) * np.pi / 256, np.arange(1, MAPPED + 1)
-    analysis = np.cos(np.outer(grid, orders)) / 128
-    return torch.tensor(
-        np.array([np.cos(np.outer(orders, warp(grid, a))) @ analysis for a in alphas])
-    ).float()
-
-
 def train_listener(
     labels: Labels, validation_start: int, recipe: Recipe, checkpoint: Path, progress: Progress
 ) -> Listener:
     """The corpus's frames from `validation_start` on are those of the speakers set aside."""
     torch.manual_seed(recipe.seed)
     listener, envelopes, lanes = Listener(recipe.listener_units), Envelopes(), recipe.lanes
-    warps = _warp_matrices(np.linspace(-0.06, 0.06, 25))
+    warps = torch.tensor(
+        np.array([warp_matrix(a, MAPPED) for a in np.linspace(-0.06, 0.06, 25)])
+    ).float()
 
     def batches(run: int, first: int, end: int) -> Iterator[Batch]:
         random = np.random.default_rng((recipe.seed, run))
@@ -78,7 +71,7 @@ def train_listener(
         frames = batch["start"][:, None] + torch.arange(2 * STEPS)
         samples = labels.samples[frames].flatten(1).float() / LEVEL
         cepstra, energy = envelopes(samples, labels.pitch[frames])
-        cepstra = torch.einsum("slo,lop->slp", cepstra, warps[batch["warp"]])
+        cepstra = torch.einsum("slo,lpo->slp", cepstra, warps[batch["warp"]])
         cepstra *= 1.03 + 0.06 * torch.randn(lanes, 1)
         cues = listener.cues(cepstra, energy + 0.4 * torch.randn(lanes))
         # Noise makes it rely on what is plain to hear, which the encoder cannot fake.

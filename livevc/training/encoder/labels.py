@@ -14,11 +14,11 @@ from torch import Tensor, nn
 
 from livevc.constants import APERIODICITY, ENERGY, ORDER, SPEECH, VOICING
 from livevc.progress import Progress, track
+from livevc.training.analysis import QUIETEST, Analysis
 from livevc.training.corpus import LEVEL, LOUD_UNDER_MEAN, TEACHER_STRIDE, Corpus, cached
 from livevc.training.listener import HEARD_COMPONENTS
 from livevc.training.loop import fast_precision
 from livevc.training.revoicing import LEAST_VOICED
-from livevc.training.world import QUIETEST, Analysis
 
 NEIGHBOURS = 6
 SCORES_AT_ONCE = 1 << 27

@@ -12,6 +12,7 @@ from livevc.constants import FRAME_RATE
 from livevc.encoders.adaptive import AdaptiveEncoder
 from livevc.encoders.speaker_model import SpeakerModel
 from livevc.progress import Progress, in_parallel, quiet, track
+from livevc.training.analysis import Analysis
 from livevc.training.corpus import Speaker, cached, folder_for, read_corpus, target_sounds
 from livevc.training.encoder.assembly import assemble
 from livevc.training.encoder.augmented_features import augmented_chunk, pieces, speaker_cepstra
@@ -25,7 +26,6 @@ from livevc.training.listener import Listener
 from livevc.training.loop import on_best_device
 from livevc.training.pool import Pool
 from livevc.training.scenes import Sources, noise_file
-from livevc.training.world import Analysis
 from livevc.voice.shared_networks import read_network, write_network
 from livevc.voice.voice import About, Voice
 

@@ -17,8 +17,8 @@ from livevc.dsp.analyser import NEPERS_PER_UNIT
 from livevc.encoders.linear import COLUMNS, OUTPUTS, SPLICE, LinearEncoder, splice
 from livevc.mapping.dtw import align
 from livevc.mapping.mlpg import with_deltas
+from livevc.training.analysis import Analysis
 from livevc.training.speech import frame_power
-from livevc.training.world import Analysis
 
 REALIGNMENTS = 3
 RIDGE = 1e-3

@@ -14,10 +14,10 @@ from livevc.files.enrolment import adapt_to_files
 from livevc.mapping.dtw import align, distortion
 from livevc.progress import Progress, track
 from livevc.speaker.maplr import Adapter
+from livevc.training.analysis import analyse
 from livevc.training.calibration import Pair, feature_mcd
 from livevc.training.speech import loud_frames, observe_speaker, read_sentence, sentences_in
 from livevc.training.timbre import mapped_cepstra
-from livevc.training.world import analyse
 from livevc.voice.profile import Profile
 from livevc.voice.voice import Voice
 
@@ -76,7 +76,7 @@ def _read(voice: Voice, pairs: dict[Path, Path], progress: Progress) -> list[_Re
         observe_speaker(recordings),
         strict=True,
     ):
-        target = analyse(read_sentence(pairs[path]), False)
+        target = analyse(read_sentence(pairs[path]))
         loud = loud_frames(samples)
         wanted = _with_deltas(target.sounds[:, :MAPPED], encoder.step)[target.loud]
         encoded = encoder.encode(observations, lag)

@@ -13,6 +13,7 @@ from livevc.constants import ANALYSIS_RATE, FEATURES, FRAME_RATE, MAPPED
 from livevc.encoders.linear import LinearEncoder, splice
 from livevc.errors import LivevcError
 from livevc.progress import Progress, in_parallel, quiet
+from livevc.training.analysis import Analysis, analyse
 from livevc.training.calibration import UNCALIBRATED, Pair, calibrate, speaker_trials
 from livevc.training.parallel.options import Options
 from livevc.training.parallel.projection import (
@@ -31,7 +32,6 @@ from livevc.training.speech import (
     sentences_in,
 )
 from livevc.training.timbre import high_band_of_files, mapped_cepstra, measure_timbre
-from livevc.training.world import Analysis, analyse, pitch_floor, pyworld
 from livevc.vocoders.plain import PlainVocoder
 from livevc.voice.voice import About, Voice
 
@@ -64,7 +64,7 @@ def _read_and_analyse(
     with_phones: bool, path: Path
 ) -> tuple[np.ndarray, Analysis, np.ndarray | None]:
     samples, labels = read_sentence(path), find_labels(path)
-    analysis = analyse(samples, floor=pitch_floor(samples))
+    analysis = analyse(samples)
     if not with_phones:
         return samples, analysis, None
     phones = (
@@ -175,7 +175,6 @@ def train_from_pairs(
     progress: Progress = quiet,
 ) -> Voice:
     """A voice with the linear encoder, from one folder for each speaker."""
-    pyworld()
     own, shared = _matching(target, sources)
     check_speaker_count(options.method, len(shared))
     read = in_parallel(

@@ -18,7 +18,9 @@ Numba, llvmlite: BSD 2-Clause
 LLVM: Apache 2.0 with LLVM exceptions
 FFmpeg: LGPL or GPL, as built for PyAV
 safetensors: Apache 2.0
-pyworld: MIT, and WORLD: BSD 3-Clause
+python-xlib, pynput: LGPL
+Jeepney: MIT
+pyworld, where it is installed: MIT, and WORLD: BSD 3-Clause
 
 The demo clip is synthetic, from a Piper voice trained on the public-domain LJ Speech."""
 

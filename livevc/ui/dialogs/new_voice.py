@@ -2,13 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 from PyQt6.QtCore import Qt, QTimer
-from PyQt6.QtWidgets import QDialog, QFormLayout, QLineEdit, QStackedWidget, QWidget
+from PyQt6.QtWidgets import QDialog, QLineEdit, QStackedWidget, QWidget
 
-from livevc.errors import LivevcError, missing_extra
 from livevc.live.messages import DEAF
 from livevc.live.recorder import Recorder
 from livevc.progress import Progress
@@ -16,8 +14,7 @@ from livevc.ui.dialogs import questions
 from livevc.ui.dialogs.sentences_to_read import SENTENCES
 from livevc.ui.state.app_state import AppState
 from livevc.ui.state.background_tasks import Job
-from livevc.ui.state.running_session import SessionKind
-from livevc.ui.state.session_manager import Request
+from livevc.ui.state.running_session import Request, SessionKind
 from livevc.ui.widgets import (
     STRETCH,
     Meter,
@@ -25,13 +22,13 @@ from livevc.ui.widgets import (
     clock,
     column,
     font,
+    form,
     holder,
     label,
     page,
     progress_bar,
     row,
 )
-from livevc.voice.catalogue import install_voice
 from livevc.voice.voice import About
 
 if TYPE_CHECKING:
@@ -44,7 +41,6 @@ INVITATION = (
     "About a minute is enough. What you record is never saved."
 )
 FIELDS = ("name", "description", "credits", "licence")
-TRAINING_MODULES = ("scipy", "pyworld")
 LONGEST_SECONDS = 300
 TICK_MS = 50
 
@@ -78,10 +74,6 @@ class NewVoiceDialog(QDialog):
         self._timer.timeout.connect(self._tick)
         self._timer.start(TICK_MS)
         self._begin()
-        if missing := next((name for name in TRAINING_MODULES if not find_spec(name)), None):
-            self._show_problem(str(missing_extra(missing, "train")))
-            self.record.setEnabled(False)
-            self.choose.setEnabled(False)
 
     def _speech_page(self) -> QWidget:
         prompts = page("Sentences to read", "\n".join(SENTENCES))
@@ -103,16 +95,15 @@ class NewVoiceDialog(QDialog):
     def _result_page(self) -> QWidget:
         self.findings = page("What was found in the recordings")
         self.fields = {name: QLineEdit() for name in FIELDS}
-        form = QFormLayout()
         for name, field in self.fields.items():
             field.setAccessibleName(name.capitalize())
             field.setPlaceholderText("" if name == "name" else "Optional")
-            form.addRow(label(name.capitalize()), field)
+        fields = form({name.capitalize(): field for name, field in self.fields.items()})
         self.fields["name"].returnPressed.connect(self._save)
         self.preview = button("Hear a preview", self._preview)
         self.save = button("Save", self._save, "primary")
         tools = row(self.preview, STRETCH, button("Start again", self._begin), self.save)
-        return holder(column(form, self.findings, tools, gap=12, grow=self.findings))
+        return holder(column(fields, self.findings, tools, gap=12, grow=self.findings))
 
     def _turn_to(self, shown: QWidget, title: str) -> None:
         self.pages.setCurrentWidget(shown)
@@ -222,7 +213,11 @@ class NewVoiceDialog(QDialog):
         if self._sessions.wanted:
             self._sessions.stop()
         elif self.made:
-            self._listen(Request(SessionKind.PREVIEW, self.made.voice, "the new voice"))
+            self._listen(
+                Request(
+                    SessionKind.PREVIEW, self.made.voice, "the new voice", self._state.own_clip.clip
+                )
+            )
 
     def _save(self) -> None:
         if not self.made:
@@ -232,18 +227,4 @@ class NewVoiceDialog(QDialog):
         texts = {name: field.text().strip() for name, field in self.fields.items()}
         texts["credits"] = f"{texts['credits']} {voice.about.credits}".strip()
         named = replace(voice, about=replace(voice.about, **texts))
-
-        def install() -> None:
-            if not named.name:
-                raise LivevcError("Give the voice a name.")
-            if named.name.casefold() in map(str.casefold, library.voices):
-                raise LivevcError(
-                    f"There is already a voice called “{named.name}”; choose another."
-                )
-            install_voice(named)
-
-        def saved(_result: None) -> None:
-            library.reload(choose=named.name)
-            self.accept()
-
-        self._state.tasks.run(install, saved, self._show_problem)
+        library.add(named, named.name, self.accept, self._show_problem)

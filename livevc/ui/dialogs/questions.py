@@ -12,12 +12,10 @@ VOICES = f"Voices (*{voice.SUFFIX})"
 PROFILES = f"Profiles (*{profile.SUFFIX})"
 
 
-def audio_filter(writing: bool = False) -> str:
-    from livevc.audio.files import CODECS, READABLE  # FFmpeg need not load before the first paint
+def audio_filter() -> str:
+    from livevc.audio.files import READABLE  # FFmpeg need not load before the first paint
 
-    suffixes = CODECS if writing else sorted(READABLE)
-    patterns = " ".join(f"*{suffix}" for suffix in suffixes)
-    return f"Audio ({patterns})"
+    return f"Audio and video ({' '.join(f'*{suffix}' for suffix in sorted(READABLE))})"
 
 
 def ask_to_open(parent: QWidget, title: str, kinds: str) -> list[Path]:
@@ -35,8 +33,10 @@ def ask_to_save(parent: QWidget, title: str, suggestion: Path, kinds: str) -> Pa
     return chosen
 
 
-def ask_for_name(parent: QWidget, title: str, name: str = "") -> str | None:
-    text, accepted = QInputDialog.getText(parent, title, "The speaker's name:", text=name)
+def ask_for_name(
+    parent: QWidget, title: str, name: str = "", prompt: str = "The speaker's name:"
+) -> str | None:
+    text, accepted = QInputDialog.getText(parent, title, prompt, text=name)
     return text.strip() if accepted else None
 
 

@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+from PyQt6.QtWidgets import QSizePolicy
+
 from livevc.live.messages import estimate_name
 from livevc.speaker.status import AdaptationStatus
 from livevc.ui.dialogs import questions
@@ -16,6 +18,7 @@ from livevc.ui.widgets import (
     button,
     chooser,
     column,
+    holder,
     label,
     offer,
     progress_bar,
@@ -49,6 +52,7 @@ class AdaptationPanel(Card):
         self._shown: tuple[object, ...] = ()
         self.profile = chooser("Speaker's profile", profiles.choose)
         self.profile.setToolTip(tooltip("Each speaker's adaptation is saved under a name."))
+        self.profile.setMinimumContentsLength(4)
         self.manage = button("Profile", None, "menu")
         self.freeze = switch(
             "Freeze", lambda on: sessions.set_switches(frozen=on), tip="Stop adapting for now."
@@ -70,18 +74,46 @@ class AdaptationPanel(Card):
         self.more.setChecked(self._settings.current.details)
         self.details.setHidden(True)
         self.undo.setHidden(True)
-        tools = row(self.profile, self.manage, self.freeze, self.reset, self.more, gap=6)
-        pictures = row(self.plot, self.details, gap=14, grow=self.plot)
-        parts = (
-            row(label("Adaptation", "heading"), STRETCH, tools),
-            column(row(self.words, self.undo, STRETCH, self.heard, self.only_me), self.bar, gap=5),
-            pictures,
+        self.fold = switch("Fold away", self._fold, "link")
+        tools = row(
+            self.profile,
+            self.manage,
+            self.freeze,
+            self.reset,
+            STRETCH,
+            self.only_me,
+            self.more,
+            gap=6,
         )
-        self.fill(column(*parts, gap=10, grow=pictures), "Adaptation")
+        pictures = row(self.plot, self.details, gap=14, grow=self.plot)
+        self.body = holder(column(self.bar, tools, pictures, grow=pictures))
+        heading = row(
+            label("Adaptation", "heading"),
+            self.words,
+            self.undo,
+            STRETCH,
+            self.heard,
+            self.fold,
+            gap=10,
+        )
+        self.fill(column(heading, self.body, grow=self.body), "Adaptation")
+        self._show_fold()
         self.details.setVisible(self.more.isChecked())
         profiles.changed.connect(self._show_profiles)
         profiles.restarted.connect(self._restart)
         sessions.changed.connect(self._show_profiles)
+
+    def _fold(self, on: bool) -> None:
+        self._settings.change(adaptation_folded=on)
+        self._show_fold()
+
+    def _show_fold(self) -> None:
+        is_folded = self._settings.current.adaptation_folded
+        self.fold.setChecked(is_folded)
+        self.fold.setText("Show" if is_folded else "Fold away")
+        self.body.setHidden(is_folded)
+        policy = QSizePolicy.Policy
+        self.setSizePolicy(policy.Preferred, policy.Fixed if is_folded else policy.Preferred)
 
     def _show_details(self, on: bool) -> None:
         self.details.setVisible(on)

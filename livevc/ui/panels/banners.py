@@ -5,7 +5,7 @@ from PyQt6.QtWidgets import QFrame, QLayout
 
 from livevc.ui.state.file_jobs import FileJobs
 from livevc.ui.state.notices import Notices
-from livevc.ui.widgets import button, column, label, progress_bar, restyle, row
+from livevc.ui.widgets import STRETCH, button, column, label, progress_bar, restyle, row
 
 PROGRESS_MS = 100
 
@@ -22,19 +22,22 @@ class Banner(QFrame):
 class NoticeBanner(Banner):
     """Dismissing a message uncovers the one before it."""
 
-    def __init__(self, notices: Notices) -> None:
+    def __init__(self, notices: Notices, stacked: bool = False) -> None:
         super().__init__()
         self._notices = notices
         self._topic = ""
         self.text = label(wrap=True)
         self.text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        self.action = button("", self._act)
+        self.action = button("", lambda: self._act(0))
+        self.second_action = button("", lambda: self._act(1))
         self.dismiss = button("", lambda: notices.show(self._topic, None))
-        self.fill(row(self.text, self.action, self.dismiss, grow=self.text), "Message")
+        buttons = row(STRETCH, self.action, self.second_action, self.dismiss)
+        self.fill((column if stacked else row)(self.text, buttons, grow=self.text), "Message")
         notices.changed.connect(self.refresh)
 
-    def _act(self) -> None:
-        if action := self._notices.by_topic[self._topic].action:
+    def _act(self, which: int) -> None:
+        notice = self._notices.by_topic[self._topic]
+        if action := (notice.action, notice.second_action)[which]:
             action[1]()
 
     def refresh(self) -> None:
@@ -46,8 +49,12 @@ class NoticeBanner(Banner):
             restyle(self, "tone", notice.tone)
             self.text.setText(notice.text)
             self.setAccessibleDescription(notice.text)
-            self.action.setVisible(bool(notice.action))
-            self.action.setText(notice.action[0] if notice.action else "")
+            for each, action in (
+                (self.action, notice.action),
+                (self.second_action, notice.second_action),
+            ):
+                each.setVisible(bool(action))
+                each.setText(action[0] if action else "")
             more = len(notices) - 1
             self.dismiss.setText(f"Next message ({more})" if more else "Dismiss")
 

@@ -1,13 +1,9 @@
-"""The controls of the chosen voice."""
+"""The chosen voice's controls, and the two that belong to the room."""
 
-from dataclasses import asdict
 from functools import partial
-from typing import NamedTuple
+from typing import Any
 
-from PyQt6.QtCore import Qt
-from PyQt6.QtWidgets import QSlider
-
-from livevc.stream.controls import RANGES, Controls
+from livevc.ui.sliders import Slider, SliderSpec
 from livevc.ui.state.voice_library import VoiceLibrary
 from livevc.ui.widgets import (
     STRETCH,
@@ -21,14 +17,7 @@ from livevc.ui.widgets import (
     switch,
     tooltip,
 )
-
-
-class SliderSpec(NamedTuple):
-    title: str
-    steps: int  # for each unit
-    form: str
-    tip: str
-
+from livevc.voice.controls import RANGES, ROOM, Controls
 
 SLIDERS = {
     "pitch": SliderSpec("Pitch", 2, "{:+.1f} st", "Semitones from the voice's own pitch."),
@@ -45,10 +34,14 @@ SLIDERS = {
         "Dynamics", 20, "{:.0%}", "100% follows your loudness, and 0 holds it level."
     ),
     "gate": SliderSpec(
-        "Noise gate", 1, "{:.0f} dB", "How far over the room's noise a sound must be. 0 is off."
+        "Noise gate, for all voices",
+        1,
+        "{:.0f} dB",
+        "How far over the room's noise a sound must be. 0 is off.",
     ),
     "level": SliderSpec("Output level", 1, "{:+.0f} dB", "Makes the output louder or quieter."),
 }
+DEFAULTS = "Back to the tuning that this voice came with."
 DELAYS = {"lowest": "Lowest", "default": "Balanced", "best": "Best sound"}
 
 
@@ -57,21 +50,12 @@ class SoundPanel(Card):
         super().__init__()
         self._library = library
         self.defaults = button(
-            "Defaults", lambda: library.set_controls(**asdict(Controls())), "link"
+            "Defaults", lambda: library.set_controls(**self._own_tuning()), "link", DEFAULTS
         )
-        self.sliders = {}
-        self._values = {}
-        groups = []
-        for name, spec in SLIDERS.items():
-            self.sliders[name] = slider = QSlider(Qt.Orientation.Horizontal)
-            slider.setRange(*(round(spec.steps * end) for end in RANGES[name]))
-            slider.setPageStep(4)
-            slider.setAccessibleName(spec.title)
-            slider.setToolTip(tooltip(spec.tip))
-            slider.valueChanged.connect(partial(self._move, name))
-            self._values[name] = label()
-            title = row(label(spec.title, "muted"), STRETCH, self._values[name])
-            groups.append(column(title, slider, gap=0))
+        self.sliders = {
+            name: Slider(spec, RANGES[name], partial(self._move, name))
+            for name, spec in SLIDERS.items()
+        }
         self.delay = chooser("Delay", lambda delay: library.set_controls(delay=delay))
         self.delay.setToolTip(tooltip("The converter's own delay. The devices add theirs."))
         delays = {
@@ -86,23 +70,23 @@ class SoundPanel(Card):
         )
         heading = row(label("Sound", "heading"), STRETCH, self.defaults, self.sing)
         delay = row(label("Delay", "muted"), self.delay, gap=14, grow=self.delay)
-        self.fill(column(heading, *groups, delay, STRETCH, gap=7), "Sound")
+        tuning = (slider.group for name, slider in self.sliders.items() if name not in ROOM)
+        room = self.sliders["gate"].group, delay
+        self.fill(column(heading, *tuning, *room, STRETCH, gap=4), "Sound")
         library.controls_changed.connect(self._refresh)
         self._refresh()
 
-    def _move(self, name: str, position: int) -> None:
-        self._library.set_controls(**{name: position / SLIDERS[name].steps})
+    def _own_tuning(self) -> dict[str, Any]:
+        voice = self._library.voice
+        return (voice.tuning if voice else Controls()).tuning
+
+    def _move(self, name: str, value: float) -> None:
+        self._library.set_controls(**{name: value})
 
     def _refresh(self) -> None:
         controls = self._library.controls
-        for name, spec in SLIDERS.items():
-            slider = self.sliders[name]
-            value = getattr(controls, name)
-            slider.blockSignals(True)
-            slider.setValue(round(value * spec.steps))
-            slider.blockSignals(False)
-            text = spec.form.format(value)
-            self._values[name].setText(text if value else text.removeprefix("+"))
+        for name, slider in self.sliders.items():
+            slider.show_value(getattr(controls, name))
         self.delay.setCurrentIndex(self.delay.findData(controls.delay))
         self.sing.setChecked(controls.sing)
-        self.defaults.setEnabled(controls != Controls())
+        self.defaults.setEnabled(controls.tuning != self._own_tuning())

@@ -2,77 +2,72 @@
 
 import numpy as np
 import pyqtgraph as pg
-from PyQt6.QtCore import QRectF
-from PyQt6.QtGui import QColor, QImage, QPainter, QPen
-from PyQt6.QtWidgets import QGraphicsItem, QWidget
+from PyQt6.QtCore import QRect, Qt
+from PyQt6.QtGui import QColor, QImage, QPainter, QPaintEvent, QPen
+from PyQt6.QtWidgets import QWidget
 
 from livevc.live.scope import COLUMNS, ROWS, SECONDS, Picture, row_of
-from livevc.ui.panels.plot_style import colour_plot, new_plot
+from livevc.ui.panels.plot_style import AXIS_WIDTH
 from livevc.ui.theme import colours
-from livevc.ui.widgets import STRETCH, Card, column, label, row
+from livevc.ui.widgets import STRETCH, Card, column, font, label, row
 
 TICKS = {100: "100 Hz", 500: "500", 2000: "2 k", 6000: "6 k"}
 PITCH_WIDTH = 2
-TIMES = np.arange(0.5, COLUMNS)
+TIMES = np.arange(0.5, COLUMNS) / COLUMNS
 BLANK = Picture(np.zeros((ROWS, COLUMNS), np.uint8), np.full(COLUMNS, np.nan), 0.0, False)
 
 
-class PictureItem(pg.GraphicsObject):
-    """Draws a picture at a fraction of the cost of pyqtgraph's ImageItem and PlotCurveItem.
-
-    They work out their colour table and their bounds again for every frame.
-    """
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.picture = BLANK
-        self.shades: list[int] = []
-        self.pen = QPen()
-
-    def boundingRect(self) -> QRectF:
-        return QRectF(0, 0, COLUMNS, ROWS)
-
-    def paint(self, painter: QPainter, *_options: object) -> None:
-        pixels = self.picture.spectrogram.tobytes()
-        image = QImage(pixels, COLUMNS, ROWS, COLUMNS, QImage.Format.Format_Indexed8)
-        image.setColorTable(self.shades)
-        painter.drawImage(0, 0, image)
-        track = pg.arrayToQPath(TIMES, self.picture.pitch, connect="finite")
-        # Qt draws hairlines many times faster than wide lines, so a few are stacked.
-        painter.setPen(self.pen)
-        pixel = 1 / painter.deviceTransform().m22()
-        for _ in range(round(PITCH_WIDTH * self.getViewWidget().devicePixelRatioF())):
-            painter.drawPath(track)
-            painter.translate(0, pixel)
-
-
 class Spectrogram(QWidget):
+    """It paints itself, at a fraction of the cost of pyqtgraph's images, curves and axes."""
+
     def __init__(self, name: str) -> None:
         super().__init__()
-        self.plot = new_plot(f"{name}: spectrogram and pitch")
-        self.plot.hideAxis("bottom")
-        axis = self.plot.getAxis("left")
-        axis.setTicks([[(row_of(hertz), text) for hertz, text in TICKS.items()]])
-        axis.setCacheMode(QGraphicsItem.CacheMode.DeviceCoordinateCache)
-        # Qt keeps the old labels in that cache when the axis shrinks.
-        axis.geometryChanged.connect(axis.update)
-        self.plot.setRange(xRange=(0, COLUMNS), yRange=(0, ROWS), padding=0)
-        self.plot.setMinimumHeight(52)
-        self.item = PictureItem()
-        self.plot.addItem(self.item, ignoreBounds=True)
-        self.setLayout(column(self.plot))
+        self.picture = BLANK
+        self._shades: list[int] = []
+        self.setAccessibleName(f"{name}: spectrogram and pitch")
+        self.setMinimumHeight(52)
+        self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
+
+    def _area(self) -> QRect:
+        return self.rect().adjusted(AXIS_WIDTH, 0, 0, 0)
 
     def draw(self, picture: Picture) -> None:
-        self.item.picture = picture
-        self.item.update()
+        self.picture = picture
+        self.update(self._area())
 
     def recolour(self) -> None:
         theme = colours()
-        colour_plot(self.plot)
         shades = pg.ColorMap([0, 0.65, 1], [theme.window, theme.accent, theme.text])
-        self.item.shades = [each.rgb() for each in shades.getLookupTable(nPts=256, mode="qcolor")]
-        self.item.pen = QPen(QColor(theme.pitch), 0)
-        self.item.update()
+        self._shades = [each.rgb() for each in shades.getLookupTable(nPts=256, mode="qcolor")]
+        self.update()
+
+    def _paint_axis(self, painter: QPainter) -> None:
+        painter.fillRect(0, 0, AXIS_WIDTH, self.height(), QColor(colours().card))
+        painter.setPen(QColor(colours().muted))
+        painter.setFont(font(0.85))
+        line, free_from = painter.fontMetrics().height(), self.height()
+        for hertz, text in TICKS.items():
+            middle = round(self.height() * (1 - row_of(hertz) / ROWS))
+            top = min(max(middle - line // 2, 0), self.height() - line)
+            if top + line <= free_from:
+                painter.drawText(0, top, AXIS_WIDTH - 5, line, Qt.AlignmentFlag.AlignRight, text)
+                free_from = top
+
+    def paintEvent(self, event: QPaintEvent | None) -> None:
+        painter, area = QPainter(self), self._area()
+        if not event or event.rect().left() < AXIS_WIDTH:
+            self._paint_axis(painter)
+        pixels = self.picture.spectrogram[::-1].tobytes()
+        image = QImage(pixels, COLUMNS, ROWS, COLUMNS, QImage.Format.Format_Indexed8)
+        image.setColorTable(self._shades)
+        painter.drawImage(area, image)
+        places = area.left() + TIMES * area.width(), (1 - self.picture.pitch / ROWS) * area.height()
+        track = pg.arrayToQPath(*places, connect="finite")
+        # Qt draws hairlines many times faster than wide lines, so a few are stacked.
+        painter.setPen(QPen(QColor(colours().pitch), 0))
+        for _ in range(round(PITCH_WIDTH * self.devicePixelRatioF())):
+            painter.drawPath(track)
+            painter.translate(0, -1 / self.devicePixelRatioF())
 
 
 class SpectrogramPanel(Card):

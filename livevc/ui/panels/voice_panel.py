@@ -1,127 +1,20 @@
-"""The list of voices, with their previews and credits."""
+"""The voices, with their previews and credits, and the ways to get more."""
 
+import math
 from pathlib import Path
 
-from PyQt6.QtCore import QModelIndex, QPointF, QRect, QRectF, QSize, Qt, pyqtSignal
-from PyQt6.QtGui import QColor, QMouseEvent, QPainter, QPolygonF
-from PyQt6.QtWidgets import (
-    QListWidget,
-    QListWidgetItem,
-    QStyle,
-    QStyledItemDelegate,
-    QStyleOptionViewItem,
-)
+from PyQt6.QtWidgets import QListWidgetItem
 
 from livevc.ui.dialogs import questions
+from livevc.ui.panels.voice_list import DESCRIPTION, VoiceList
 from livevc.ui.state.app_state import AppState
+from livevc.ui.state.own_clip import SECONDS
 from livevc.ui.state.running_session import SessionKind
-from livevc.ui.state.session_manager import Request
-from livevc.ui.theme import colours
-from livevc.ui.widgets import Card, button, column, font, label, page, row, tooltip
-from livevc.voice.catalogue import PAPERS_VOICE
+from livevc.ui.widgets import STRETCH, Card, button, column, font, label, page, row, switch, tooltip
 from livevc.voice.voice import SUFFIX, About
 
-DESCRIPTION = Qt.ItemDataRole.AccessibleDescriptionRole
-PLAY_SIZE = 28
-PADDING = 9
-HEADING_LINES = 2  # over the papers' voice
-
-
-def _play_area(item: QRect) -> QRect:
-    left, top = item.right() - PLAY_SIZE - PADDING, item.center().y() - PLAY_SIZE // 2
-    return QRect(left, top, PLAY_SIZE, PLAY_SIZE)
-
-
-class VoiceList(QListWidget):
-    """Each row has a play button, which does not choose the voice."""
-
-    preview_asked = pyqtSignal(str)
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.playing = ""
-        self.can_preview = True
-        self.setAccessibleName("Voices")
-        self.setItemDelegate(VoiceRow(self))
-        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.setVerticalScrollMode(QListWidget.ScrollMode.ScrollPerPixel)
-
-    def play_button(self, item: QListWidgetItem) -> QRect:
-        heading = HEADING_LINES * self.fontMetrics().lineSpacing() * (item.text() == PAPERS_VOICE)
-        return _play_area(self.visualItemRect(item).adjusted(0, heading, 0, 0))
-
-    def mousePressEvent(self, event: QMouseEvent | None) -> None:
-        item = self.itemAt(event.pos()) if event else None
-        if event and item and self.can_preview and self.play_button(item).contains(event.pos()):
-            self.preview_asked.emit(item.text())
-        else:
-            super().mousePressEvent(event)
-
-    def mouseMoveEvent(self, _event: QMouseEvent | None) -> None:
-        """Dragging would choose the voice under a pressed play button."""
-
-
-class VoiceRow(QStyledItemDelegate):
-    def __init__(self, voices: VoiceList) -> None:
-        super().__init__(voices)
-        self._list = voices
-
-    def sizeHint(self, option: QStyleOptionViewItem, index: QModelIndex) -> QSize:
-        lines = 3 + HEADING_LINES * (index.data() == PAPERS_VOICE)
-        return QSize(1, lines * option.fontMetrics.lineSpacing() + 2 * PADDING + 4)
-
-    def paint(
-        self, painter: QPainter | None, option: QStyleOptionViewItem, index: QModelIndex
-    ) -> None:
-        assert painter
-        theme = colours()
-        area = option.rect
-        line = option.fontMetrics.lineSpacing()
-        painter.save()
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        if index.data() == PAPERS_VOICE:
-            heading = QRect(
-                area.left() + PADDING,
-                area.top() + line // 2,
-                area.width() - 2 * PADDING,
-                line * 3 // 2,
-            )
-            painter.setPen(QColor(theme.line))
-            painter.drawLine(heading.topLeft(), heading.topRight())
-            painter.setPen(QColor(theme.muted))
-            painter.drawText(heading, Qt.AlignmentFlag.AlignBottom, "The papers' voice")
-            area = area.adjusted(0, HEADING_LINES * line, 0, 0)
-        if option.state & QStyle.StateFlag.State_Selected:
-            painter.setPen(QColor(theme.accent if self._list.hasFocus() else theme.tint))
-            painter.setBrush(QColor(theme.tint))
-            painter.drawRoundedRect(QRectF(area).adjusted(0.5, 1.5, -0.5, -1.5), 8, 8)
-        if self._list.can_preview:
-            self._paint_play(painter, QRectF(_play_area(area)), index.data() == self._list.playing)
-        words = area.adjusted(PADDING, PADDING, -PLAY_SIZE - 2 * PADDING, 0)
-        painter.setFont(font(1.1, bold=True))
-        painter.setPen(QColor(theme.text))
-        elide = Qt.TextElideMode.ElideRight
-        painter.drawText(
-            words, 0, painter.fontMetrics().elidedText(index.data(), elide, words.width())
-        )
-        painter.setFont(font())
-        painter.setPen(QColor(theme.muted))
-        # A little under two lines' worth, as wrapping leaves gaps.
-        text = option.fontMetrics.elidedText(index.data(DESCRIPTION), elide, words.width() * 7 // 4)
-        below = QRect(words.left(), words.top() + line + 4, words.width(), 2 * line)
-        painter.drawText(below, Qt.TextFlag.TextWordWrap, text)
-        painter.restore()
-
-    def _paint_play(self, painter: QPainter, area: QRectF, playing: bool) -> None:
-        theme = colours()
-        centre = area.center()
-        painter.setPen(QColor(theme.edge))
-        painter.setBrush(QColor(theme.card))
-        painter.drawEllipse(area)
-        painter.setPen(Qt.PenStyle.NoPen)
-        painter.setBrush(QColor(theme.accent))
-        corners = [(-4, -4), (4, -4), (4, 4), (-4, 4)] if playing else [(-3, -5), (6, 0), (-3, 5)]
-        painter.drawPolygon(QPolygonF([centre + QPointF(*corner) for corner in corners]))
+HEAR_ME = f"Record {SECONDS} seconds, in memory only. The play buttons then use them."
+VOICES_NAME = "The voice's name:"
 
 
 def _credits(about: About) -> str:
@@ -135,27 +28,35 @@ class VoicePanel(Card):
         super().__init__()
         self._library = state.library
         self._sessions = state.sessions
-        self.list = VoiceList()
+        self._own_clip = state.own_clip
+        self.list = VoiceList(state.library)
         self.credits = page("Credits of the chosen voice", style="credits")
         self.credits.setFont(font(0.9))
         self.credits.setFixedHeight(5 * self.credits.fontMetrics().lineSpacing() + 8)
+        self.credits.hide()
         if document := self.credits.document():
             document.setDocumentMargin(0)
-        self.new = button("New voice…", None)
+        self.show_credits = switch("Credits", self.credits.setVisible, "link")
+        self.hear_me = button("", self._own_clip.record, tip=HEAR_ME)
+        self.forget = button("Forget it", self._own_clip.forget, "link")
+        self.design = button("Design…", None, tip="Invent a voice, or blend two.")
+        self.new = button("New…", None, tip="Make a voice from a minute of someone's speech.")
         self.open = button("Open…", self.open_files, tip="Add a voice file, or drop one here.")
         parts = (
-            label("Voices", "heading"),
+            row(label("Voices", "heading"), STRETCH, self.show_credits),
             self.list,
-            label("Credits", "heading"),
             self.credits,
-            row(self.new, self.open),
+            row(self.hear_me, self.forget, grow=self.hear_me),
+            row(self.design, self.new, self.open, gap=6),
         )
-        self.fill(column(*parts, grow=self.list), "Voices")
+        self.fill(column(*parts, gap=6, grow=self.list), "Voices")
         self.list.currentTextChanged.connect(self._library.choose)
         self.list.preview_asked.connect(self.preview)
         self._library.listed.connect(self._fill_list)
         self._library.chosen.connect(self._show_choice)
-        self._sessions.changed.connect(self._show_previews)
+        for signal in (self._sessions.changed, self._own_clip.changed, self._library.starred):
+            signal.connect(self._show_previews)
+        self._show_previews()
 
     def _fill_list(self) -> None:
         self.list.blockSignals(True)
@@ -163,9 +64,7 @@ class VoicePanel(Card):
         for name, voice in self._library.voices.items():
             item = QListWidgetItem(name, self.list)
             item.setData(DESCRIPTION, " ".join(voice.about.description.split()))
-            item.setToolTip(
-                tooltip(f"{name}\n{voice.about.description}\n\n{_credits(voice.about)}")
-            )
+            item.setToolTip(tooltip(f"{name}\n{voice.about.description}"))
         self.list.blockSignals(False)
 
     def _show_choice(self) -> None:
@@ -175,17 +74,23 @@ class VoicePanel(Card):
             self.list.setCurrentRow(list(library.voices).index(library.name))
 
     def _show_previews(self) -> None:
-        wanted = self._sessions.wanted
+        wanted, own = self._sessions.wanted, self._own_clip
         self.list.can_preview = not wanted or wanted.kind is SessionKind.PREVIEW
         self.list.playing = wanted.name if wanted else ""
         if viewport := self.list.viewport():
             viewport.update()
+        words = "Record again" if own.clip else "Hear myself in any voice"
+        if own.seconds_left is not None:
+            words = f"Say something: {math.ceil(own.seconds_left)} s"
+        self.hear_me.setText(words)
+        self.hear_me.setEnabled(self.list.can_preview)
+        self.forget.setVisible(bool(own.clip))
 
     def preview(self, name: str) -> None:
         if name and name == self.list.playing:
             self._sessions.stop()
         elif name and self.list.can_preview:
-            self._sessions.start(Request(SessionKind.PREVIEW, self._library.voices[name], name))
+            self._sessions.start(self._own_clip.preview(name))
 
     def step(self, rows: int) -> None:
         if self.list.count():
@@ -195,12 +100,18 @@ class VoicePanel(Card):
         for path in questions.ask_to_open(self, "Open a voice", questions.VOICES):
             self._library.install(path)
 
+    def save_as(self) -> None:
+        if name := questions.ask_for_name(self, "Save with these controls", "", VOICES_NAME):
+            self._library.save_as(name)
+
+    def rename(self) -> None:
+        if name := questions.ask_for_name(self, "Rename", self._library.name, VOICES_NAME):
+            self._library.rename(name)
+
     def export(self) -> None:
-        name = self._library.name
-        if path := questions.ask_to_save(
-            self, "Export the voice", Path(name + SUFFIX), questions.VOICES
-        ):
-            self._library.export(name, path)
+        suggestion = Path(self._library.name + SUFFIX)
+        if path := questions.ask_to_save(self, "Export the voice", suggestion, questions.VOICES):
+            self._library.export(path)
 
     def remove(self) -> None:
         name = self._library.name

@@ -3,9 +3,9 @@
 from typing import TYPE_CHECKING
 
 from livevc.speaker.status import AdaptationStatus
-from livevc.ui.state.settings import FIRST_PROFILE
 from livevc.voice import profile_store as store
 from livevc.voice.profile import Profile
+from livevc.voice.settings import FIRST_PROFILE
 from livevc.voice.voice import Voice
 
 if TYPE_CHECKING:

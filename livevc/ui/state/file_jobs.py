@@ -3,6 +3,7 @@
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from PyQt6.QtCore import QObject, QUrl, pyqtSignal
 from PyQt6.QtGui import QDesktopServices
@@ -13,6 +14,9 @@ from livevc.ui.state.background_tasks import Job, Tasks
 from livevc.ui.state.notices import Notice, Notices
 from livevc.ui.state.session_manager import SessionManager
 from livevc.ui.state.voice_library import VoiceLibrary
+
+if TYPE_CHECKING:
+    from livevc.files.editing import Edit
 
 
 class FileJobs(QObject):
@@ -27,17 +31,23 @@ class FileJobs(QObject):
         self._library = library
         self._sessions = sessions
         self.recorder: Recorder | None = None
+        self.recording_path = Path()
         self.conversion: Job | None = None
         self.source = Path()
 
+    @property
+    def is_recording(self) -> bool:
+        return bool(self.recorder and not self.recorder.is_stopped)
+
     def record(self, path: Path) -> None:
-        if self.recorder or not self._sessions.running:
+        if self.is_recording or not self._sessions.running:
             return
+        self.recording_path = path
         self.recorder = recorder = self._sessions.record("output")
         self._tasks.start_job(
             lambda _: recorder.write(path),
-            lambda _: self._recorded(_saved("the recording", path)),
-            lambda problem: self._recorded(Notice(problem)),
+            lambda _: self._recorded(recorder, _saved("the recording", path)),
+            lambda problem: self._recorded(recorder, Notice(problem)),
         )
         self.changed.emit()
 
@@ -45,12 +55,12 @@ class FileJobs(QObject):
         if self.recorder:
             self.recorder.stop()
 
-    def _recorded(self, outcome: Notice) -> None:
-        self.recorder = None
+    def _recorded(self, recorder: Recorder, outcome: Notice) -> None:
+        self.recorder = None if recorder is self.recorder else self.recorder
         self._notices.show("saved", outcome)
         self.changed.emit()
 
-    def convert(self, source: Path, destination: Path) -> None:
+    def convert(self, source: Path, destination: Path, edit: "Edit") -> None:
         """With the chosen voice and its controls. The file's speaker is adapted to on its own."""
         voice = self._library.voice
         controls = asdict(self._library.controls)
@@ -60,9 +70,10 @@ class FileJobs(QObject):
 
         def work(progress: Progress) -> str:
             self._sessions.wait_until_ready(progress)
-            from livevc.files.single_file import convert_file
+            from livevc.files.single_file import REAL_VOICES, convert_to
 
-            return convert_file(source, destination, voice, progress, **controls)
+            losses = convert_to(source, destination, voice, edit, progress, **controls)
+            return f"{losses} {REAL_VOICES * edit.keep_rest}".strip()
 
         self._notices.show("saved", None)
         self.source = source
@@ -85,6 +96,9 @@ class FileJobs(QObject):
 
 
 def _saved(what: str, path: Path, warning: str = "") -> Notice:
-    show = partial(QDesktopServices.openUrl, QUrl.fromLocalFile(str(path.parent)))
+    play, show = (
+        partial(QDesktopServices.openUrl, QUrl.fromLocalFile(str(each)))
+        for each in (path, path.parent)
+    )
     text = f"Saved {what} as {path}. {warning}".strip()
-    return Notice(text, "warning" if warning else "info", ("Show folder", show))
+    return Notice(text, "warning" if warning else "info", ("Play", play), ("Show in folder", show))

@@ -1,63 +1,116 @@
-"""Carrying out `livevc control`'s commands, on the window's thread."""
+"""The system-wide hotkeys, and what they do."""
 
-from concurrent.futures import Future
-from contextlib import ExitStack
+from functools import partial
+from typing import TYPE_CHECKING
 
 from PyQt6.QtCore import QObject, pyqtSignal, pyqtSlot
 
-from livevc.errors import LivevcError
-from livevc.live.remote_control import ANSWER_SECONDS, Command, State, serving_commands, state_after
+from livevc.hotkeys.listening import Listener
+from livevc.live.remote_control import send_command
+from livevc.storage import data_folder
+from livevc.ui.state.background_tasks import Tasks, ignore
 from livevc.ui.state.notices import Notice, Notices
 from livevc.ui.state.session_manager import SessionManager
-from livevc.ui.state.virtual_microphone import VirtualMicSwitch
-from livevc.ui.state.voice_library import VoiceLibrary
+from livevc.ui.state.settings_store import SettingsStore
+from livevc.voice.settings import VOICE_KEY
+
+if TYPE_CHECKING:
+    from filelock import BaseFileLock
+
+TALK, HUSH = "push-to-talk", "push-to-mute"
+TITLES = {
+    "mute": "Mute on or off",
+    TALK: "Push to talk",
+    HUSH: "Push to mute",
+    "bypass": "Bypass on or off",
+    "next": "Next voice",
+}
+INSTEAD = "Bind `livevc control` to keys in your desktop's own settings instead."
 
 
 class Hotkeys(QObject):
-    _received = pyqtSignal(object, object)
+    changed = pyqtSignal()
+    # These carry the number of their listener, since an old one's may still be on the way.
+    _key = pyqtSignal(int, str, bool)
+    _failed = pyqtSignal(int, str)
 
     def __init__(
-        self,
-        notices: Notices,
-        library: VoiceLibrary,
-        sessions: SessionManager,
-        virtual_mic: VirtualMicSwitch,
+        self, tasks: Tasks, notices: Notices, settings: SettingsStore, sessions: SessionManager
     ) -> None:
         super().__init__()
+        self._tasks = tasks
         self._notices = notices
-        self._library = library
+        self._settings = settings
         self._sessions = sessions
-        self._virtual_mic = virtual_mic
-        self._listening = ExitStack()
-        self._received.connect(self._carry_out)
+        self.active: dict[str, str] = {}
+        self.problem = ""
+        self._held: set[str] = set()
+        self._listener: Listener | None = None
+        self._number = 0
+        self._lead: BaseFileLock | None = None
+        self._key.connect(self._act)
+        self._failed.connect(self._fail)
+        self._follow_holds()
 
     def open(self) -> None:
-        try:
-            self._listening.enter_context(serving_commands(self._hand_over))
-        except LivevcError as error:
-            self._notices.show("hotkeys", Notice(f"Hotkeys will not work. {error}", "warning"))
+        """Listen for the keys in the settings. With none, the keyboard is not listened to."""
+        self.close()
+        self.problem = ""
+        self._notices.show("hotkeys", None)
+        self.active = dict(self._settings.current.keys)
+        if self.active:
+            heard = (partial(signal.emit, self._number) for signal in (self._key, self._failed))
+            self._listener = Listener(self.active, *heard)
+        self.changed.emit()
 
     def close(self) -> None:
-        self._listening.close()
+        self._number += 1
+        if self._listener:
+            self._listener.close()
+        if self._lead:
+            self._lead.release(force=True)
+        self._listener = None
+        self.active = {}
+        self._held.clear()
+        self._follow_holds()
 
-    def _hand_over(self, command: Command) -> State:
-        done: Future[State] = Future()
-        self._received.emit(command, done)
-        return done.result(ANSWER_SECONDS)
+    def follow_settings(self) -> None:
+        """After a favourite is renamed or removed."""
+        if self._listener and self.active != self._settings.current.keys:
+            self.open()
 
-    @property
-    def _state(self) -> State:
-        state = State(self._library.name, self._sessions.muted, self._sessions.bypassed)
-        return state.with_alarm_of(self._virtual_mic.guard)
+    def _follow_holds(self) -> None:
+        must_hold = TALK in self._settings.current.keys
+        self._sessions.hold_silent(HUSH in self._held or (must_hold and TALK not in self._held))
 
-    @pyqtSlot(object, object)
-    def _carry_out(self, command: Command, done: Future[State]) -> None:
-        live = [name for name, voice in self._library.voices.items() if not voice.files_only]
+    @pyqtSlot(int, str)
+    def _fail(self, number: int, problem: str) -> None:
+        if number == self._number:
+            self.close()
+            self.problem = f"System-wide hotkeys do not work. {problem} {INSTEAD}"
+            if TALK in self._settings.current.keys:
+                self.problem += " Nothing goes out until push to talk works, or its key is cleared."
+            self._notices.show("hotkeys", Notice(self.problem, "warning", ("Try again", self.open)))
+            self.changed.emit()
+
+    def _leads(self) -> bool:
+        """Every window hears a key, and a toggle must be decided once. So one tells them all."""
+        from filelock import FileLock, Timeout  # slow to load
+
+        self._lead = self._lead or FileLock(data_folder() / "running" / "hotkeys.lock")
         try:
-            wanted = state_after(command, self._state, live)
-        except LivevcError as error:
-            done.set_exception(error)
+            return self._lead.is_locked or bool(self._lead.acquire(blocking=False))
+        except Timeout:
+            return False
+
+    @pyqtSlot(int, str, bool)
+    def _act(self, number: int, action: str, is_down: bool) -> None:
+        if number != self._number:
             return
-        self._sessions.set_switches(muted=wanted.muted, bypassed=wanted.bypassed)
-        self._library.choose(wanted.voice)
-        done.set_result(self._state)
+        if action in (TALK, HUSH):
+            self._held = self._held | {action} if is_down else self._held - {action}
+            self._follow_holds()
+        elif is_down and self._leads():
+            is_voice = action.startswith(VOICE_KEY)
+            command = ("voice", action.removeprefix(VOICE_KEY)) if is_voice else (action, "toggle")
+            self._tasks.start_job(lambda _: send_command(*command), ignore)

@@ -12,6 +12,7 @@ class Notice:
     text: str
     tone: Literal["error", "warning", "info"] = "error"
     action: tuple[str, Callable[[], Any]] | None = None  # a button's words, and what it does
+    second_action: tuple[str, Callable[[], Any]] | None = None
     urgent: bool = False  # newer messages do not cover it
 
 

@@ -2,7 +2,7 @@
 
 import threading
 import time
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -18,6 +18,7 @@ from livevc.ui.state.notices import Notice, Notices
 from livevc.ui.state.profiles import Profiles
 from livevc.ui.state.running_session import (
     DeviceChoice,
+    Request,
     RunningSession,
     SessionKind,
     find_devices,
@@ -26,6 +27,7 @@ from livevc.ui.state.running_session import (
 from livevc.ui.state.settings_store import SettingsStore
 from livevc.ui.state.voice_library import VoiceLibrary
 from livevc.ui.state.warm_up import warm_up
+from livevc.voice.controls import RANGES, Controls
 from livevc.voice.voice import Voice
 
 if TYPE_CHECKING:
@@ -35,13 +37,6 @@ POLL_MS = 200
 NO_MICROPHONE = "No microphone was found. Connect one, or try livevc without a microphone."
 NO_OUTPUT = "No output was found. Connect headphones or a speaker. Converting a file needs neither."
 FILES_ONLY = "That voice is of a kind that only converts files. Choose another to speak live."
-
-
-@dataclass(frozen=True, eq=False)
-class Request:
-    kind: SessionKind
-    voice: Voice | None = None  # for a preview; the others follow the chosen voice
-    name: str = ""  # that voice's
 
 
 class SessionManager(QObject):
@@ -68,6 +63,8 @@ class SessionManager(QObject):
         self.wanted: Request | None = None
         self.running: RunningSession | None = None
         self.muted = self.bypassed = self.frozen = False
+        self._is_held_silent = False
+        self._tried_voice: Voice | None = None
         self.compiling = False
         self.ready = threading.Event()
         self._opened_for: Request | None = None
@@ -88,6 +85,17 @@ class SessionManager(QObject):
     def kind(self) -> SessionKind | None:
         """What is running now."""
         return self.running.kind if self.running else None
+
+    @property
+    def is_started(self) -> bool:
+        """Whether the Start button says Stop."""
+        return bool(self.wanted and self.wanted.kind is not SessionKind.PREVIEW)
+
+    @property
+    def is_silent(self) -> bool:
+        if self.kind is SessionKind.LIVE:
+            return self.muted or self._is_held_silent
+        return self.muted and self.kind is SessionKind.DEMO
 
     @property
     def status(self) -> "LiveStatus | None":
@@ -154,11 +162,32 @@ class SessionManager(QObject):
             self._notices.show("voices", Notice(FILES_ONLY, "warning"))
         elif voice:
             self.wanted = request
+            self._tried_voice = request.voice
             self._advance()
 
     def stop(self) -> None:
         self.wanted = None
         self._advance()
+
+    def start_or_stop(self) -> None:
+        if self.is_started:
+            self.stop()
+        else:
+            self.start(Request(SessionKind.LIVE))
+
+    def try_voice(self, voice: Voice) -> None:
+        """In place of the one that a design or a preview began with."""
+        self._tried_voice = voice
+        self._apply()
+
+    def hold_silent(self, on: bool) -> None:
+        """For push-to-talk and push-to-mute, which leave the Mute switch as it is."""
+        self._is_held_silent = on
+        self.set_switches()
+
+    def set_monitor_level(self, decibels: float) -> None:
+        self._settings.change(monitor_level=decibels)
+        self._apply()
 
     def set_switches(
         self, muted: bool | None = None, bypassed: bool | None = None, frozen: bool | None = None
@@ -226,10 +255,8 @@ class SessionManager(QObject):
             settings.virtual_mic,
             settings.block,
         )
-        controls = library.controls_for(request.name if request.voice else library.name)
-        opening = partial(
-            open_session, request.kind, voice, controls, choice, self._profiles.active
-        )
+        controls = self._controls(request, voice)
+        opening = partial(open_session, request, voice, controls, choice, self._profiles.active)
         self._tasks.run(opening, self._opened, self._refused)
         self._tasks.run(find_devices, self._list, ignore)
 
@@ -255,24 +282,37 @@ class SessionManager(QObject):
             self.wanted = None
         self._advance()
 
+    def _controls(self, request: Request, voice: Voice) -> Controls:
+        settings = self._settings.current
+        controls = self._library.controls
+        if request.voice:
+            controls = request.controls or voice.controls(**settings.room)
+        if request.kind is SessionKind.LIVE or not settings.monitor:
+            return controls
+        # The other kinds play on the monitor alone, and must be no louder than it is set.
+        level = max(controls.level + settings.monitor_level, RANGES["level"][0])
+        return replace(controls, level=level)
+
     def _apply(self) -> None:
-        running = self.running
-        voice = self._library.voice
-        if not running or running.kind is SessionKind.CAPTURE:
+        running, request, settings = self.running, self._opened_for, self._settings.current
+        if not (running and request) or running.kind is SessionKind.CAPTURE:
             return
+        voice = self._tried_voice if request.voice else self._library.voice
         session = running.session
+        running.is_bypassed = self.bypassed
         session.set_bypass(self.bypassed)
-        session.set_mute(self.muted and running.kind is not SessionKind.PREVIEW)
-        if running.kind is not SessionKind.PREVIEW:
-            session.set_frozen(self.frozen)
-            session.set_only_me(self._settings.current.only_me and running.kind is SessionKind.LIVE)
-            session.controls = self._library.controls
-            if voice and voice.files_only:
-                self.stop()
-                self._notices.show("voices", Notice(FILES_ONLY, "warning"))
-            elif voice and voice is not running.voice:
+        session.set_monitor_level(settings.monitor_level)
+        session.set_mute(self.is_silent)
+        session.set_frozen(self.frozen and not request.voice)
+        session.set_only_me(settings.only_me and running.kind is SessionKind.LIVE)
+        if voice and voice.files_only:
+            self.stop()
+            self._notices.show("voices", Notice(FILES_ONLY, "warning"))
+        elif voice:
+            if voice is not running.voice:
                 running.voice = voice
                 session.set_voice(voice)
+            session.controls = self._controls(request, voice)
 
     def _close(self, running: RunningSession) -> None:
         running.session.set_mute(True)

@@ -8,7 +8,7 @@ from PyQt6.QtCore import QObject, QTimer
 
 from livevc.ui.state.background_tasks import Tasks
 from livevc.ui.state.notices import Notice, Notices
-from livevc.ui.state.settings import Settings, load_settings, save_changes
+from livevc.voice.settings import Settings, load_settings, save_changes
 
 SAVE_DELAY_MS = 500
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -9,13 +10,15 @@ from typing import Any
 from PyQt6.QtCore import QObject, pyqtSignal
 
 from livevc.errors import LivevcError
-from livevc.stream.controls import Controls
-from livevc.ui.state.background_tasks import Tasks
+from livevc.ui.state.background_tasks import Tasks, ignore
 from livevc.ui.state.notices import Notice, Notices
 from livevc.ui.state.settings_store import SettingsStore
 from livevc.voice import catalogue
+from livevc.voice.controls import ROOM, Controls
 from livevc.voice.damaged import is_damage, set_aside
 from livevc.voice.voice import Voice, read_voice
+
+LONGEST_STEM = 56  # a number must fit after it
 
 
 def _read_all() -> tuple[dict[str, Voice], set[str], list[str]]:
@@ -25,7 +28,7 @@ def _read_all() -> tuple[dict[str, Voice], set[str], list[str]]:
     installed = catalogue.installed_voices()
     for name, path in catalogue.voice_files().items():
         try:
-            voices[name] = read_voice(path)
+            voices[name] = catalogue.load_voice(path)
         except LivevcError as error:
             if not is_damage(error):
                 problems.append(str(error))
@@ -41,7 +44,14 @@ def _read_all() -> tuple[dict[str, Voice], set[str], list[str]]:
 
 def _identity(voice: Voice) -> tuple[object, ...]:
     """Tells voices apart whatever they are called. Those made on one base share its model."""
-    return voice.fingerprint, voice.timbre.target_mean.tobytes(), replace(voice.about, name="")
+    mean = voice.timbre.target_mean.tobytes()
+    return voice.fingerprint, mean, voice.tuning, replace(voice.about, name="")
+
+
+def _free_name(name: str) -> str:
+    taken = catalogue.voice_files()
+    names = (name if number == 1 else f"{name[:LONGEST_STEM]} {number}" for number in count(1))
+    return next(each for each in names if not catalogue.spelling_among(taken, each))
 
 
 def _install_file(path: Path, known: dict[str, Voice]) -> str:
@@ -50,14 +60,13 @@ def _install_file(path: Path, known: dict[str, Voice]) -> str:
     for name, other in known.items():
         if _identity(other) == _identity(voice):
             return name
-    taken = {name.casefold() for name in catalogue.voice_files()}
-    names = (path.stem if number == 1 else f"{path.stem} {number}" for number in count(1))
-    return catalogue.install_voice(voice, next(n for n in names if n.casefold() not in taken)).stem
+    return catalogue.install_voice(voice, _free_name(path.stem)).stem
 
 
 class VoiceLibrary(QObject):
     listed = pyqtSignal()
     chosen = pyqtSignal()
+    starred = pyqtSignal()
     controls_changed = pyqtSignal()
 
     def __init__(self, tasks: Tasks, notices: Notices, settings: SettingsStore) -> None:
@@ -73,16 +82,40 @@ class VoiceLibrary(QObject):
     def voice(self) -> Voice | None:
         return self.voices.get(self.name)
 
+    @property
+    def live_names(self) -> list[str]:
+        return [name for name, voice in self.voices.items() if not voice.files_only]
+
+    @property
+    def favourites(self) -> list[str]:
+        return self._settings.current.favourites
+
+    def toggle_favourite(self, name: str) -> None:
+        """Its key goes with its star."""
+        if name in self.favourites:
+            without = self._settings.current.after_renaming(name, None)
+            self._settings.change(favourites=without["favourites"], keys=without["keys"])
+        else:
+            self._settings.change(favourites=[*self.favourites, name])
+        self.starred.emit()
+
     def controls_for(self, name: str) -> Controls:
-        return self._settings.current.controls.get(name, Controls())
+        """The voice's tuning as the user left it, and the room's gate and delay."""
+        settings = self._settings.current
+        own = self.voices[name].tuning if name in self.voices else Controls()
+        return replace(settings.controls.get(name, own), **settings.room)
 
     @property
     def controls(self) -> Controls:
         return self.controls_for(self.name)
 
+    def tuned(self, name: str) -> Voice:
+        return replace(self.voices[name], tuning=Controls(**self.controls_for(name).tuning))
+
     def set_controls(self, **changes: Any) -> None:
-        changed = {self.name: replace(self.controls, **changes)}
-        self._settings.change(controls=self._settings.current.controls | changed)
+        controls = replace(self.controls, **changes)
+        tunings = self._settings.current.controls | {self.name: Controls(**controls.tuning)}
+        self._settings.change(controls=tunings, **{name: getattr(controls, name) for name in ROOM})
         self.controls_changed.emit()
 
     def choose(self, name: str) -> None:
@@ -106,21 +139,57 @@ class VoiceLibrary(QObject):
         if not self.voices:
             problems.append("No voice can be used; open a voice file, or install livevc again.")
         self._notices.show("voices", Notice(" ".join(problems)) if problems else None)
-        wanted = self._settings.current.voice
+        wanted = catalogue.spelling_among(self.voices, self._settings.current.voice)
         self.listed.emit()
-        self._select(wanted if wanted in self.voices else next(iter(self.voices), ""))
+        self._select(wanted or next(iter(self.voices), ""))
 
-    def _change(self, work: Callable[[], str | None]) -> None:
-        self._tasks.run(work, self.reload, lambda text: self._notices.show("voices", Notice(text)))
+    def _complain(self, problem: str) -> None:
+        self._notices.show("voices", Notice(problem))
 
     def install(self, path: Path) -> None:
-        self._change(lambda: _install_file(path, self.voices))
+        self._tasks.run(lambda: _install_file(path, self.voices), self.reload, self._complain)
+
+    def add(
+        self, voice: Voice, name: str, done: Callable[[], Any], failed: Callable[[str], Any]
+    ) -> None:
+        """Install a voice under a name that is new, and choose it."""
+
+        def install() -> None:
+            if not name:
+                raise LivevcError("Give the voice a name.")
+            catalogue.install_voice(voice, catalogue.check_unused(name))
+
+        def installed(_result: None) -> None:
+            self._settings.change(**self._settings.current.after_renaming(name, None))
+            self.reload(choose=name)
+            done()
+
+        self._tasks.run(install, installed, failed)
+
+    def save_as(self, name: str) -> None:
+        """The chosen voice, with its controls as its own tuning."""
+        self.add(self.tuned(self.name), name, ignore, self._complain)
+
+    def duplicate(self) -> None:
+        self.save_as(_free_name(self.name))
+
+    def _rename(self, work: Callable[[], str], new: str | None) -> None:
+        def renamed(old: str) -> None:
+            self._settings.change(**self._settings.current.after_renaming(old, new))
+            self.reload()
+
+        self._tasks.run(work, renamed, self._complain)
+
+    def rename(self, name: str) -> None:
+        if name != self.name:
+            self._rename(partial(catalogue.rename_voice, self.name, name), name)
 
     def remove(self, name: str) -> None:
-        self._change(lambda: catalogue.remove_voice(name))
+        self._rename(partial(catalogue.remove_voice, name), None)
 
-    def export(self, name: str, path: Path) -> None:
+    def export(self, path: Path) -> None:
+        """The chosen voice, with its controls."""
         self._tasks.run(
-            lambda: catalogue.export_voice(name, path, overwrite=True),
+            partial(catalogue.export_voice, self.tuned(self.name), path, overwrite=True),
             lambda _: self._notices.show("saved", Notice(f"Saved the voice as {path}.", "info")),
         )

@@ -1,22 +1,26 @@
 """What the window remembers from one run to the next. Mute, bypass and freeze are not in it."""
 
 import json
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field, fields, replace
 from pathlib import Path
 from textwrap import shorten
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from livevc.errors import LivevcError
 from livevc.storage import atomic_write, check_name, data_folder, locked
-from livevc.stream.controls import Controls
 from livevc.voice.catalogue import DEFAULT_VOICE
+from livevc.voice.controls import ROOM, Controls, check_monitor_level
 from livevc.voice.damaged import set_aside
 
-VERSION = 1
+VERSION = 2
 THEMES = ("system", "light", "dark")
 BLOCKS = (0, 64, 128, 256, 512, 1024)
 FIRST_PROFILE = "Me"
 MOST_FAULT_LETTERS = 300
+LARGEST_SIZE = 1 << 15
+VOICE_KEY = "voice:"
+BY_NAME = ("keys", "controls")
 
 Values = TypeVar("Values", "Settings", Controls)
 
@@ -34,7 +38,20 @@ class Settings:
     theme: str = "system"
     details: bool = False
     only_me: bool = False
-    controls: dict[str, Controls] = field(default_factory=dict)  # by voice
+    gate: float = Controls.gate
+    delay: str = Controls.delay
+    monitor_level: float = 0.0
+    starts_at_launch: bool = False
+    width: int = 1280
+    height: int = 760
+    compact: bool = False
+    on_top: bool = False  # of the compact window
+    adaptation_folded: bool = False
+    favourites: list[str] = field(default_factory=list)
+    # Hotkeys as Qt writes them, by the action, or by VOICE_KEY and a favourite's name.
+    keys: dict[str, str] = field(default_factory=dict)
+    # By voice, in place of its own tuning. Their gate and delay are not used.
+    controls: dict[str, Controls] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         for each in fields(self):
@@ -44,10 +61,40 @@ class Settings:
             if getattr(self, name) not in choices:
                 raise ValueError(f"{name} must be one of {', '.join(map(str, choices))}")
         check_name(self.profile)
+        Controls(**self.room)
+        check_monitor_level(self.monitor_level)
+        if not (0 < self.width < LARGEST_SIZE and 0 < self.height < LARGEST_SIZE):
+            raise ValueError("no window has that size")
+        if not (isinstance(self.favourites, list) and isinstance(self.keys, dict)) or not all(
+            isinstance(each, str) for each in [*self.favourites, *self.keys.values()]
+        ):
+            raise ValueError("favourites and keys must hold text")
+
+    @property
+    def room(self) -> dict[str, Any]:
+        """The controls that stay when the voice changes."""
+        return {name: getattr(self, name) for name in ROOM}
+
+    def after_renaming(self, old: str, new: str | None) -> dict[str, Any]:
+        """The changes when a voice gets another name or, for None, is removed."""
+
+        def moved(by_name: dict[str, Any], prefix: str = "") -> dict[str, Any]:
+            gone = {prefix + old, prefix + (new or old)}
+            kept = {name: each for name, each in by_name.items() if name not in gone}
+            has_heir = new and prefix + old in by_name
+            return kept | ({f"{prefix}{new}": by_name[prefix + old]} if has_heir else {})
+
+        return {
+            "voice": (new or DEFAULT_VOICE) if self.voice == old else self.voice,
+            "favourites": list(moved(dict.fromkeys(self.favourites))),
+            "keys": moved(self.keys, VOICE_KEY),
+            "controls": moved(self.controls),
+        }
 
     def save(self) -> None:
         # It is all ASCII, so an editor that saves in a Windows code page changes nothing.
-        text = json.dumps({"version": VERSION} | asdict(self), indent=2)
+        tunings = {voice: controls.tuning for voice, controls in self.controls.items()}
+        text = json.dumps({"version": VERSION} | asdict(self) | {"controls": tunings}, indent=2)
         with atomic_write(settings_path()) as partial:
             partial.write_text(text + "\n", encoding="utf-8")
 
@@ -94,7 +141,12 @@ def read_settings(path: Path) -> tuple[Settings, list[str]]:
     known = {each.name: stored[each.name] for each in fields(Settings) if each.name in stored}
     settings = _with_usable(Settings(), known, "", faults)
     for voice, values in by_voice.items():
-        settings.controls[voice] = _with_usable(Controls(), values, voice, faults)
+        controls = _with_usable(Controls(), values, voice, faults)
+        settings.controls[voice] = Controls(**controls.tuning)
+        # In version 1 each voice had a gate and a delay.
+        if voice == settings.voice:
+            room = {name: getattr(controls, name) for name in ROOM if name not in stored}
+            settings = replace(settings, **room)
     return settings, faults
 
 
@@ -105,9 +157,20 @@ def save_changes(before: Settings, after: Settings) -> None:
         changes = {
             name: each for name, each in vars(after).items() if each != getattr(before, name)
         }
-        turned = after.controls.items() - before.controls.items()
-        changes["controls"] = stored.controls | dict(turned)
+        for name in BY_NAME:
+            old, new, theirs = (getattr(each, name) for each in (before, after, stored))
+            kept = {key: each for key, each in theirs.items() if key in new or key not in old}
+            changes[name] = kept | dict(new.items() - old.items())
         replace(stored, **changes).save()
+
+
+def rename_stored_voice(old: str, new: str | None) -> None:
+    """So that a voice's controls and key follow it or, for None, go with it."""
+    # Settings that cannot be read are left for the window to report.
+    with locked("settings"), suppress(OSError, ValueError, RecursionError):
+        settings, faults = read_settings(settings_path())
+        if not faults:
+            replace(settings, **settings.after_renaming(old, new)).save()
 
 
 def load_settings() -> tuple[Settings, str | None]:

@@ -1,6 +1,7 @@
 """What the user can turn while speaking."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, replace
+from typing import Any
 
 from livevc.constants import ANALYSIS_RATE, FRAME_RATE, LAGS, LOOK_AHEAD
 from livevc.errors import LivevcError
@@ -16,10 +17,24 @@ RANGES = {
     "level": (-40.0, 12.0),
     "dynamics": (0.0, 1.0),
 }
+ROOM = ("gate", "delay")  # the others tune a voice, and go with it
+MONITOR_LEVELS = (-40.0, 0.0)
+
+
+def check_range(name: str, value: float, limits: tuple[float, float]) -> float:
+    if not limits[0] <= value <= limits[1]:
+        raise LivevcError(f"{name} cannot be {value}; use {limits[0]:g} to {limits[1]:g}.")
+    return value
+
+
+def check_monitor_level(decibels: float) -> float:
+    return check_range("The monitor's level", decibels, MONITOR_LEVELS)
 
 
 @dataclass(frozen=True)
 class Controls:
+    """How a voice is played. Keywords of the same names set them at the start."""
+
     pitch: float = 0.0  # semitones from the voice's own
     formant: float = 0.0  # semitones; higher sounds smaller
     expressiveness: float = 1.0  # 0 is no GV, and 1 the target's own variance
@@ -30,15 +45,22 @@ class Controls:
     sing: bool = False  # keeps the tune, moved by whole octaves
 
     def __post_init__(self) -> None:
-        for name, (lowest, highest) in RANGES.items():
-            if not lowest <= getattr(self, name) <= highest:
-                raise LivevcError(
-                    f"{name} cannot be {getattr(self, name)}; use {lowest:g} to {highest:g}."
-                )
+        for name, limits in RANGES.items():
+            check_range(name, getattr(self, name), limits)
         if not isinstance(self.sing, bool):
             raise LivevcError(f"sing cannot be {self.sing!r}; use true or false.")
         if self.delay not in LAGS:
             raise LivevcError(f"delay cannot be {self.delay!r}; choose from {', '.join(LAGS)}.")
+
+    @property
+    def tuning(self) -> dict[str, Any]:
+        """Those that go with a voice."""
+        return {name: value for name, value in asdict(self).items() if name not in ROOM}
+
+    def for_next_voice(self, before: "Controls", after: "Controls") -> "Controls":
+        """What was left at the tuning of the voice `before` goes to that of the one `after`."""
+        left = [name for name, value in before.tuning.items() if getattr(self, name) == value]
+        return replace(self, **{name: getattr(after, name) for name in left})
 
     @property
     def delay_seconds(self) -> float:

@@ -1,0 +1,1 @@
+"""Voices that are made from other voices, with no recordings."""
