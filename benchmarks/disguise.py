@@ -36,7 +36,7 @@ def main():
     parser.add_argument("corpus", type=Path)
     parser.add_argument("voices", nargs="*", default=["cedar", "willow"])
     arguments = parser.parse_args()
-    speakers, encoder = librispeech(arguments.corpus), SpeakerEncoder()
+    speakers, encoder = list(librispeech(arguments.corpus)), SpeakerEncoder()
     truth = np.repeat(np.arange(len(speakers)), [len(each.sentences) for each in speakers])
     real, tested = embedded(encoder, speakers, np.asarray)
     print(f"{len(truth)} sentences; unconverted: {picked_rightly(real, tested, truth)}")

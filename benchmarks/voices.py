@@ -51,7 +51,7 @@ def main():
     parser.add_argument("corpus", type=Path)
     parser.add_argument("sets", nargs="*", default=["shipped", "invented"])
     arguments = parser.parse_args()
-    speakers, encoder = librispeech(arguments.corpus), SpeakerEncoder()
+    speakers, encoder = list(librispeech(arguments.corpus)), SpeakerEncoder()
     if "shipped" in arguments.sets:
         names = [name for name in shipped_voices() if name != PAPERS_VOICE]
         scores, embeddings = map(np.array, zip(*judge(names, speakers, encoder), strict=True))

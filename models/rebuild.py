@@ -17,10 +17,11 @@ from speakers import (
     vocoder_speakers,
 )
 
-from livevc.audio.files import AudioFile
+from livevc.audio.files import AudioFile, read_audio
 from livevc.cli.terminal import progress_bar
 from livevc.constants import ORDER
 from livevc.design.inventing import fit_colours
+from livevc.files.offline import convert
 from livevc.progress import Progress
 from livevc.speaker.input_model import speaker_model_of
 from livevc.storage import cache_folder
@@ -29,7 +30,7 @@ from livevc.training.analysis import analyse
 from livevc.training.calibration import calibrate_voice
 from livevc.training.encoder.recipe import Recipe
 from livevc.training.encoder.train import EncoderTraining
-from livevc.training.high_band import band_levels, fit_high_band
+from livevc.training.high_band import band_levels, fit_high_band, matched_high_band
 from livevc.training.parallel.options import Options
 from livevc.training.parallel.train import train_from_pairs
 from livevc.training.speech import read_speech
@@ -56,6 +57,15 @@ def high_bands(clones: Path) -> tuple[HighBand, HighBand]:
         levels[name] = band_levels((file.blocks(), file.sample_rate) for file in sample)
     usual = fit_high_band(np.vstack([each[:HIGH_BAND_FRAMES] for each in levels.values()]))
     return usual, fit_high_band(levels["kathleen"], usual)
+
+
+def with_matched_band(voice: Voice, clones: Path) -> Voice:
+    """For Kathleen's, the only shipped speaker whose recordings have the band."""
+    files = public_recordings(clones, "clean speech")["kathleen"]
+    recordings = [read_audio(path) for path in files[:: 1 + len(files) // HIGH_BAND_FILES]]
+    own, rate = np.concatenate([samples for samples, _ in recordings]), recordings[0][1]
+    band = matched_high_band(voice.vocoder.high_band, own, convert(own, rate, voice), rate)
+    return replace(voice, vocoder=replace(voice.vocoder, high_band=band))
 
 
 def colours(speakers: list[VocoderSpeaker]) -> dict[str, np.ndarray]:
@@ -142,6 +152,7 @@ def rebuild(arguments: argparse.Namespace, progress: Progress) -> None:
     for speaker, vocoder in zip(VOICES, tuned, strict=True):
         band = kathleens_band if speaker == "kathleen" else usual_band
         shipped[speaker] = replace(shipped[speaker], vocoder=replace(vocoder, high_band=band))
+    shipped["kathleen"] = with_matched_band(shipped["kathleen"], clones)
     save(shipped, for_new_voices, arguments.out)
     write_network(arguments.out / COLOURS, colours(speakers))
     save_invented(list(shipped.values()), arguments.out)

@@ -3,6 +3,7 @@
 import os
 import pickle
 import re
+import runpy
 import shlex
 import subprocess
 import sys
@@ -101,7 +102,7 @@ def variables(demo):
 
 
 @pytest.mark.parametrize("program", examples("python"))
-def test_the_programs_run(program, tmp_path, demo, request):
+def test_the_programs_run(program, workspace, tmp_path, demo, request):
     """Each in a process of its own, since PortAudio reads its environment once."""
     (tmp_path / "variables").write_bytes(pickle.dumps(variables(demo)))
     before = "import pickle, pathlib\n"
@@ -126,6 +127,11 @@ def test_the_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"(?m)^#+ (.*)", text(target).lower())
             assert anchor in [re.sub(r"[^\w -]", "", each).replace(" ", "-") for each in headings]
+
+
+def test_the_reference_page_follows_the_docstrings():
+    reference = runpy.run_path(str(ROOT / "packaging" / "reference.py"))
+    assert reference["page"]() == text(reference["PAGE"]), "run packaging/reference.py"
 
 
 def options(parser):

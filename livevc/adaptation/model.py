@@ -191,6 +191,8 @@ class AdaptableGmm:
 
 @dataclass(frozen=True, eq=False)
 class Adapted:
+    """A model that is adapted to one speaker, as `adapt` and `solve` give it."""
+
     model: AdaptableGmm
     means: np.ndarray  # (mixtures, size): where the mixtures now lie among the speaker's features
     # By the tree's node: the mixtures that it serves, and its transform.

@@ -18,6 +18,8 @@ USUAL_PITCHES = ((85, 150), (165, 260))  # men's and women's
 
 @dataclass(frozen=True)
 class Traits:
+    """A seed, a pitch of 70 to 340 Hz, and three traits from -1 to 1, for `invent`."""
+
     seed: int  # chooses the voice's character: its vowels and its colour
     pitch: float  # Hz
     size: float = 0.0  # against what is usual at that pitch; 1 is a vocal tract a tenth longer
@@ -32,6 +34,7 @@ class Traits:
 
     @classmethod
     def drawn(cls, seed: int) -> "Traits":
+        """Those that a seed suggests."""
         draws = random.Random(seed)
         pitch = round(draws.uniform(*USUAL_PITCHES[draws.random() < 0.5]))
         return cls(seed, pitch, *(round(draws.uniform(-0.6, 0.6), 2) for _ in range(3)))

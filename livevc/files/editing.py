@@ -77,3 +77,4 @@ def with_rest(
             inside[:, columns] = (voice * np.minimum(edges / fade, 1))[:, None]
         done += len(block)
         yield block
+    next(converted, None)  # this raises if the part lay beyond the end, and nothing was converted

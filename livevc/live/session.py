@@ -113,7 +113,7 @@ class LiveSession:
         self._loop = AdaptationLoop(self._engine, voice, self.profile)
         self._engine.frozen = not adapt
         self._engine.set_only_me(only_me)
-        self._guard = FeedbackGuard()
+        self._guard = FeedbackGuard(self._engine)
         self._commands: queue.SimpleQueue[Callable[[], None] | None] = queue.SimpleQueue()
         self._thread = threading.Thread(target=self._adapt, name="livevc adapter", daemon=True)
         self.status = LiveStatus(0.0, self._loop.status(), settings.delay_seconds, 0.0, 0)
@@ -246,8 +246,8 @@ class LiveSession:
         if not self._has_heard:
             samples, self._checked_samples = self.read_input(self._checked_samples)
             self._nonzero_samples += int(np.count_nonzero(samples))
-        frames = self._loop.step(self._guard.listen, self._loop.now())
-        self._engine.set_echo_path(self._guard.gains)
+        now = self._loop.now()
+        frames = self._loop.step(now, is_spoiled=self._guard.listen(now.frames))
         if self.on_frames:
             self.on_frames(frames)
 

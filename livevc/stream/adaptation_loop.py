@@ -5,7 +5,6 @@ speaker and a guest are learned apart, and nothing of the guest's reaches the pr
 """
 
 from collections import deque
-from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -95,13 +94,13 @@ class AdaptationLoop:
     def _means(self, talker: int) -> dict[str, np.ndarray]:
         return self._engine.speaker(talker) if self._new_speaker is None else self._new_speaker
 
-    def step(self, is_spoiled: Callable[[np.ndarray], bool] | None, moment: Moment) -> np.ndarray:
+    def step(self, moment: Moment, is_spoiled: bool) -> np.ndarray:
         """Take the engine's new frames, update if enough speech is in, and return them.
 
-        `is_spoiled` sees them first, and may say that all speech since the last update is unfit.
+        With `is_spoiled`, all speech since the last update is unfit to learn from.
         """
         frames = self._engine.take_frames(moment.frames)
-        if is_spoiled and is_spoiled(frames):
+        if is_spoiled:
             self._waiting = [FrameQueue(), FrameQueue()]
         elif self._is_unpublished:
             self._publish(moment)

@@ -57,7 +57,9 @@ class BaseConverter:
         engine.frozen = not adapt
         engine.set_only_me(only_me)
         self._loop = AdaptationLoop(engine, voice, profile, remembers=False)
-        self._schedule = Schedule(engine, self._loop, FeedbackGuard() if self._is_live else None)
+        self._schedule = Schedule(
+            engine, self._loop, FeedbackGuard(engine) if self._is_live else None
+        )
         self._form = PLAIN
 
     def __copy__(self) -> Self:

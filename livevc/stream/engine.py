@@ -227,10 +227,13 @@ class Engine:
         """How many have gone into the ring."""
         return read_counter(self._memory["written"])
 
+    def frames_between(self, start: int, end: int) -> np.ndarray:
+        """FRAME records that are still in the ring, by their counts."""
+        return self._memory["ring"].take(np.arange(start, end) % RING_FRAMES)
+
     def take_frames(self, written: int) -> np.ndarray:
         """The FRAME records since the last call, up to that count of `frames`."""
-        places = np.arange(self._memory["read"][0], written) % RING_FRAMES
-        frames = self._memory["ring"].take(places)
+        frames = self.frames_between(self._memory["read"][0], written)
         write_counter(self._memory["read"], written)
         return frames
 

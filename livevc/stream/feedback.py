@@ -11,6 +11,7 @@ from livevc.constants import FRAME_RATE
 from livevc.dsp.fft import fft_layout, prepare_fft, transform
 from livevc.native import allocate
 from livevc.stream.echo import PATH_FRAMES, SKETCH
+from livevc.stream.engine import Engine
 
 LOOK_FRAMES = FRAME_RATE // 2
 POINTS = 8192
@@ -71,27 +72,27 @@ def _path(
 
 
 class FeedbackGuard:
-    def __init__(self) -> None:
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
         self._fourier = _Fourier()
-        self._heard = np.zeros(0, np.float32)
+        self.frames = 0  # that it has looked at
         self._spoken = np.zeros(LONGEST_DELAY, np.float32)
-        self.gains = np.zeros(PATH_FRAMES)  # g, the shortest delay first
+        self._gains = np.zeros(PATH_FRAMES)  # g, the shortest delay first
         self._delay = -np.inf
         self._misses = 0
 
     @property
     def is_heard(self) -> bool:
-        return bool(self.gains.any())
+        return bool(self._gains.any())
 
-    def listen(self, frames: np.ndarray) -> bool:
-        """Take the kernel's FRAME records, and say whether they have just shown an echo."""
+    def listen(self, frames: int) -> bool:
+        """Go on to that count of the engine's frames, and say whether an echo has just shown."""
         was_heard = self.is_heard
-        size = LOOK_FRAMES * SKETCH
-        self._heard = np.concatenate([self._heard, frames["heard"].ravel()])
-        self._spoken = np.concatenate([self._spoken, frames["spoken"].ravel()])
-        while len(self._heard) >= size:
-            self._look(self._heard[:size], self._spoken[: LONGEST_DELAY + size])
-            self._heard, self._spoken = self._heard[size:], self._spoken[size:]
+        while self.frames + LOOK_FRAMES <= frames:
+            new = self._engine.frames_between(self.frames, self.frames + LOOK_FRAMES)
+            self.frames += LOOK_FRAMES
+            self._spoken = np.concatenate([self._spoken[-LONGEST_DELAY:], new["spoken"].ravel()])
+            self._look(new["heard"].ravel(), self._spoken)
         return self.is_heard and not was_heard
 
     def _look(self, heard: np.ndarray, spoken: np.ndarray) -> None:
@@ -108,9 +109,10 @@ class FeedbackGuard:
         )
         if clear and abs(delay - self._delay) <= SAME_DELAY:
             gains = _path(self._fourier, cross, ours, spoken, delay)
-            self.gains += (FORGETTING if self.is_heard else 1) * (gains - self.gains)
+            self._gains += (FORGETTING if self.is_heard else 1) * (gains - self._gains)
             self._misses = 0
         else:
             self._misses += 1
-            self.gains *= self._misses < LOOKS_TO_FORGET
+            self._gains *= self._misses < LOOKS_TO_FORGET
         self._delay = delay if clear else self._delay if self.is_heard else -np.inf
+        self._engine.set_echo_path(self._gains)

@@ -113,9 +113,10 @@ def _choose_energy(prosody: Structure, engine: Structure) -> float:
     energy = min(predicted[ENERGY] + lead, LOUDEST)
     presence = ramp(predicted[SPEECH], *SURE_ODDS)
     is_first = not engine.voice.hears_excitation and is_first_word(analyser, prosody.frames - lag)
-    frame.keeps_energy = is_first and energy < heard - speaker.level
+    least = min(heard - speaker.level, 0.0)
+    frame.keeps_energy = is_first and energy < least
     if is_first:
-        energy, presence = max(energy, heard - speaker.level), 1.0
+        energy, presence = max(energy, least), 1.0
     prosody.presence = max(presence, 0.85 * prosody.presence - 1e-3)
     frame.relative_energy = energy
     loudness = prosody.loudness

@@ -12,7 +12,7 @@ import numpy as np
 
 from livevc.stream.adaptation_loop import UPDATE_FRAMES, AdaptationLoop, Moment
 from livevc.stream.engine import Engine
-from livevc.stream.feedback import FeedbackGuard
+from livevc.stream.feedback import LOOK_FRAMES, FeedbackGuard
 from livevc.stream.layout import RING_FRAMES
 
 WAIT_FRAMES = 160
@@ -28,53 +28,67 @@ class Schedule:
     def __init__(self, engine: Engine, loop: AdaptationLoop, guard: FeedbackGuard | None) -> None:
         self._engine = engine
         self._loop = loop
-        self._guard = guard
+        self.guard = guard
         self._own_wait = int(next(_converters) * GOLDEN_RATIO % 1 * WAIT_FRAMES)
         self._speech_due = UPDATE_FRAMES
+        self._taken = 0  # frames
         self._due: Moment | None = None
-        self._is_worked = False
+        self._is_worked = self._is_spoiled = self._has_new_echo = False
         self.on_frames: Callable[[np.ndarray], None] | None = None
         engine.hold_models()
-        self._take_effect(0)
+        self._take_effect()
+        self._plan()
+
+    @property
+    def _emptying(self) -> int:
+        """Through a long silence, the ring must be emptied before it is full."""
+        return self._taken + RING_FRAMES - WAIT_FRAMES - LOOK_FRAMES
 
     def advance(self) -> None:
-        engine = self._engine
-        due = self._due or self._fall_due()
-        waited = engine.frames - due.frames
-        if waited >= self._own_wait:
+        frames = self._engine.frames
+        if self.guard:
+            self._has_new_echo |= self.guard.listen(frames)
+        if self._due and frames >= self._due.frames + WAIT_FRAMES:
+            self._take_effect()
+        is_due = frames >= self._emptying or self._engine.speech_frames >= self._speech_due
+        if is_due and not self._due:
+            self._fall_due()
+        if self._due and frames >= self._due.frames + self._own_wait:
             self.work()
-        if waited < WAIT_FRAMES:
-            wait = WAIT_FRAMES if self._is_worked else self._own_wait
-            engine.stop_at(due.frames + wait, NEVER)
-        else:
-            self._take_effect(due.frames)
+        self._plan()
 
-    def _fall_due(self) -> Moment:
+    def _plan(self) -> None:
+        frames, speech = self._emptying, self._speech_due
+        if self._due:
+            wait = WAIT_FRAMES if self._is_worked else self._own_wait
+            frames, speech = self._due.frames + wait, NEVER
+        next_look = self.guard.frames + LOOK_FRAMES if self.guard else NEVER
+        self._engine.stop_at(min(frames, next_look), speech)
+
+    def _fall_due(self) -> None:
         self._due, self._is_worked = self._loop.now(), False
+        self._is_spoiled, self._has_new_echo = self._has_new_echo, False
+        self._taken = self._due.frames
         if self._engine.speech_frames >= self._speech_due:
             self._speech_due = self._engine.speech_frames + UPDATE_FRAMES
-        return self._due
 
     def work(self) -> None:
         """Do now whatever is due. It still takes effect at its own time."""
         if self._due and not self._is_worked:
             self._is_worked = True
-            frames = self._loop.step(self._guard.listen if self._guard else None, self._due)
+            frames = self._loop.step(self._due, self._is_spoiled)
             if self.on_frames:
                 self.on_frames(frames)
 
-    def _take_effect(self, taken: int) -> None:
+    def _take_effect(self) -> None:
+        self.work()
         self._due = None
         self._engine.adopt()
-        if self._guard:
-            self._engine.set_echo_path(self._guard.gains)
-        # Through a long silence, the ring must be emptied before it is full.
-        self._engine.stop_at(taken + RING_FRAMES - WAIT_FRAMES, self._speech_due)
 
     def catch_up(self) -> None:
         """Let all that has been heard take effect now."""
-        self.work()
-        self._engine.adopt()
-        due = self._fall_due()
-        self.work()
-        self._take_effect(due.frames)
+        self.advance()
+        self._take_effect()
+        self._fall_due()
+        self._take_effect()
+        self._plan()

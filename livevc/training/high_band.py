@@ -57,3 +57,22 @@ def fit_high_band(levels: np.ndarray, prior: HighBand | None = None) -> HighBand
         gradient = bands.T @ (ratios - 1) - PRIOR_FRAMES * (weights - centre)
         weights += np.linalg.solve(normal, gradient) / 2
     return HighBand(weights[:-1].T.astype(np.float32), weights[-1].astype(np.float32))
+
+
+def _high_shares(samples: np.ndarray, sample_rate: int) -> np.ndarray:
+    """The high band's log share of the power: in a usual frame, and of all frames together."""
+    hertz, _, power = spectrogram(samples, sample_rate, "hann", round(WINDOW_SECONDS * sample_rate))
+    whole, high = power.sum(axis=0), power[hertz >= HIGH_BAND_HERTZ[0]].sum(axis=0)
+    loud = whole > whole.mean() / 10
+    return np.log([np.median(high[loud] / whole[loud]), high.sum() / whole.sum()])
+
+
+def matched_high_band(
+    band: HighBand, own: np.ndarray, converted: np.ndarray, rate: int
+) -> HighBand:
+    """The band follows the vocoder's top octave, so this takes out that octave's own error.
+
+    `converted` is the speaker's `own` recording, through their voice with that `band`.
+    """
+    error = np.mean(_high_shares(converted, rate) - _high_shares(own, rate))
+    return HighBand(band.slopes, band.offsets - np.float32(error))

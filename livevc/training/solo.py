@@ -61,8 +61,10 @@ SEVERAL_SPEAKERS = (
 
 @dataclass(frozen=True)
 class NewVoice:
+    """A voice, and sentences for the user on what was found in its recordings."""
+
     voice: Voice
-    findings: list[str]  # sentences for the user, on the recordings
+    findings: list[str]
 
 
 @dataclass(frozen=True)

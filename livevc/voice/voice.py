@@ -34,6 +34,8 @@ CUES = ("log likelihood", "entropy", "predicted error", "speech over noise", "un
 
 @dataclass(frozen=True)
 class About:
+    """What a voice says of itself. Its file keeps all of it."""
+
     name: str
     description: str = ""
     credits: str = ""

@@ -25,8 +25,9 @@ def test_each_format_gives_back_what_was_written(tmp_path, demo, suffix):
     write_audio(path, np.array_split(samples, 7), 48_000)
     found, rate = read_audio(path)
     assert rate == 48_000
-    assert len(found) == len(samples)
-    assert decibels(found - samples) < decibels(samples) - 12
+    # Matroska does not say where AAC's last frame ends.
+    assert 0 <= len(found) - len(samples) <= 1024 * (suffix == ".mkv")
+    assert decibels(found[: len(samples)] - samples) < decibels(samples) - 12
 
 
 @pytest.mark.parametrize("gains", [(1, 1), (1, 0), (0, 1), (1, -1), (0, 0, 1, 0)])

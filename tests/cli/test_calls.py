@@ -6,10 +6,13 @@ import signal
 import stat
 import subprocess
 import sys
+from operator import itemgetter
 from pathlib import Path
 
 import numpy as np
+import pytest
 
+from livevc.audio.files import read_audio
 from tests.cli.live_process import command, is_cedar, live
 from tests.signals import decibels
 from tests.sound_servers import (
@@ -44,7 +47,7 @@ def test_a_call_hears_the_new_voice_and_after_a_crash_only_silence(pulse, high_s
 def test_commands_reach_every_copy_over_sockets_that_are_private(pulse, high_speech, home):
     def control(*words):
         lines = command(pulse, "control", *words, "--json").stdout.splitlines()
-        return [tuple(json.loads(line).values()) for line in lines]
+        return [itemgetter("voice", "muted", "bypassed")(json.loads(line)) for line in lines]
 
     assert "not running" in command(pulse, "control", "mute").stderr
     with live(pulse, "--output", "pulse") as first, live(pulse, "--output", "pulse") as second:
@@ -156,3 +159,20 @@ def test_a_listener_is_moved_back_after_a_loss_and_reported_when_it_leaves(pulse
         assert "ALARM" in said and "muted" not in said
         assert not json.loads(command(pulse, "control", "status", "--json").stdout)["muted"]
         assert recorded_sources(pulse, "Chat") == ["mic"]
+
+
+def test_control_turns_records_and_ends_live_and_the_monitor_has_its_own_volume(
+    pulse, high_speech, tmp_path
+):
+    def control(*words):
+        return json.loads(command(pulse, "control", *map(str, words), "--json").stdout)
+
+    with live(pulse, "--virtual-mic", "--monitor", "pulse", "--monitor-level", "-20") as session:
+        assert control("set", "level", "-6")["controls"]["level"] == -6
+        assert control("record", tmp_path / "a.wav")["recording"]
+        monitored = speak_and_record(pulse, high_speech[: 2 * RATE])[1]
+        assert control("stop")["running"] is False
+        assert session.process.wait(60) == 0
+    recorded, _ = read_audio(tmp_path / "a.wav")
+    assert np.abs(monitored).max() == pytest.approx(np.abs(recorded).max() / 10, rel=0.3)
+    assert recorded.any()

@@ -58,5 +58,8 @@ def test_settings_open_whole(path):
     del written["version"]
     opened = asdict(settings.read_settings(path)[0])
     for name, controls in written.pop("controls").items():
+        # Version 1 had a gate and a delay for each voice. The chosen voice's are now the room's.
+        room = {key: controls.pop(key) for key in ("gate", "delay") if key in controls}
+        assert name != written["voice"] or room.items() <= opened.items()
         assert controls.items() <= opened["controls"][name].items()
     assert written.items() <= opened.items()

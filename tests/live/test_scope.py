@@ -53,12 +53,22 @@ def test_clipping_is_marked_for_a_while_and_a_long_gap_does_no_harm():
     assert not picture.clipped and not picture.level and not picture.spectrogram.any()
 
 
-def test_pitch_scrolls_with_the_sound():
+def scrolled_pitch(samples):
     write, read = new_ring()
     scope = Scope(read, 16_000)
-    write(np.zeros(32_000))
+    for block in np.split(samples, 10):
+        write(block)
+        scope.snapshot()
     scope.add_pitch(np.repeat([0.0, 220.0], 100), seconds=1.0)
-    pitch = scope.snapshot().pitch
+    return scope.snapshot().pitch
+
+
+def test_no_pitch_is_drawn_over_muted_output():
+    assert np.isnan(scrolled_pitch(np.zeros(32_000))).all()
+
+
+def test_pitch_scrolls_with_the_sound():
+    pitch = scrolled_pitch(tone(220, 16_000, 2))
     assert pitch[-150:-100] == pytest.approx(row_of(220))
     assert np.isfinite(pitch).sum() == 50
 

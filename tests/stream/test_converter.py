@@ -83,9 +83,10 @@ def test_each_shipped_voice_has_its_own_pitch_and_colour(name, demo):
     analysis = analyse(out, False)
     mean_pitch = np.exp(np.log(analysis.pitch[analysis.loud & (analysis.pitch > 0)]).mean())
     assert mean_pitch == pytest.approx(np.exp(voice.timbre.pitch[0]), rel=0.06)
-    colour = cepstra(out).mean(axis=0)
+    # The first two orders are the tilt, which the vocoder partly sets by itself.
+    colour = cepstra(out).mean(axis=0)[2:]
     distances = {
-        each: np.linalg.norm(colour - livevc.load_voice(each).timbre.target_mean[:24])
+        each: np.linalg.norm(colour - livevc.load_voice(each).timbre.target_mean[2:24])
         for each in shipped_voices()
         if each != "classic"
     }
@@ -253,7 +254,7 @@ def test_without_adaptation_nothing_is_learned(cedar, demo):
         (lambda: livevc.Converter(delay="none"), "lowest"),
         (lambda: livevc.Converter(pitch=float("nan")), "pitch"),
         (lambda: livevc.Converter().process(np.zeros((64, 2))), "mono"),
-        (lambda: livevc.Converter().process(np.zeros(64, np.int16)), "int16"),
+        (lambda: livevc.Converter().process(np.zeros(64, np.int32)), "int32"),
     ],
 )
 def test_a_mistake_is_named(attempt, named):

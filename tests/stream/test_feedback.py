@@ -51,9 +51,9 @@ def test_it_falls_silent_with_the_speaker_and_learns_nothing_more(demo, gain, de
 def test_headphones_end_the_guard(demo):
     converter = livevc.Converter("cedar", RATE)
     converse(converter, demo, loudspeaker(-6, 0.05, 5))
-    assert converter._guard.is_heard
+    assert converter._schedule.guard.is_heard
     converse(converter, demo, np.zeros(1))
-    assert not converter._guard.is_heard
+    assert not converter._schedule.guard.is_heard
 
 
 def test_neither_speech_nor_a_note_at_the_voices_own_pitch_is_taken_for_an_echo(demo, cedar):
@@ -62,5 +62,5 @@ def test_neither_speech_nor_a_note_at_the_voices_own_pitch_is_taken_for_an_echo(
         for block in np.array_split(sound, 20):
             converter.process(block)
             converter.finish()
-            alarms.append(converter._guard.is_heard)
+            alarms.append(converter._schedule.guard.is_heard)
         assert not any(alarms)

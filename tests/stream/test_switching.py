@@ -9,7 +9,7 @@ RATE, MOMENTS, AFTER = 16_000, range(16_000, 32_000, 2_000), 480
 
 
 def change_voice(converter):
-    converter._loop.set_voice(livevc.load_voice("willow"))
+    converter.set_voice("willow")
 
 
 def change_controls(converter):

@@ -3,11 +3,12 @@
 import os
 import shutil
 import subprocess
+import sys
 from contextlib import ExitStack
 
 import pytest
 from PyQt6.QtCore import QMimeData, QPointF, Qt, QUrl
-from PyQt6.QtGui import QDropEvent
+from PyQt6.QtGui import QDropEvent, QGuiApplication
 
 from livevc.audio.portaudio import rescan_devices
 from livevc.dsp.resample import resample
@@ -76,6 +77,14 @@ class User:
         self.window.dropEvent(QDropEvent(QPointF(), Qt.DropAction.CopyAction, data, *keys))
         self.qtbot.wait(10)
 
+    def dialog(self, kind):
+        self.until(lambda: any(each.isVisible() for each in self.window.findChildren(kind)))
+        return next(each for each in self.window.findChildren(kind) if each.isVisible())
+
+    def choose(self, box, data):
+        box.setCurrentIndex([box.itemData(index) for index in range(box.count())].index(data))
+        box.activated.emit(box.currentIndex())
+
     def start(self):
         self.click(self.window.header.start)
         self.until(lambda: self.sessions.running or not self.sessions.wanted)
@@ -101,6 +110,17 @@ class User:
     @property
     def message(self):
         return self.window.notice.text.text() if self.window.notice.isVisible() else ""
+
+
+def runs_under_xvfb(request):
+    """Whether this is the run of a test that has an X server. If not, that run is made now."""
+    if QGuiApplication.platformName() == "xcb":
+        return True
+    need(shutil.which("xvfb-run"), "Xvfb")
+    again = ["xvfb-run", "-a", sys.executable, "-m", "pytest", "-q", request.node.nodeid]
+    env = os.environ | {"QT_QPA_PLATFORM": "xcb", "WAYLAND_DISPLAY": ""}
+    subprocess.run(again, env=env, cwd=request.config.rootpath, check=True)
+    return False
 
 
 @pytest.fixture(scope="module")

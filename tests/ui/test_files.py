@@ -11,9 +11,12 @@ import livevc
 from livevc.audio.files import read_audio
 from livevc.audio.writing import write_audio
 from livevc.ui.dialogs.about import AboutBox
+from livevc.ui.dialogs.convert_file import ConvertDialog
+from livevc.ui.state import file_jobs
 from livevc.voice.catalogue import installed_voices
 from livevc.voice.profile_store import profile_names
 from livevc.voice.voice import About
+from tests.media import encode
 
 MARKUP = "<h1>big</h1> <img src=x> & more"
 
@@ -82,10 +85,47 @@ def test_a_dropped_recording_is_converted_with_the_controls(user, demo, tmp_path
     window.controls.sliders["pitch"].setValue(8)
     user.answer("ask_to_save", tmp_path / "out.wav")
     user.drop(tmp_path / "in.wav")
+    user.click(user.dialog(ConvertDialog).convert)
     user.settle()
     expected = livevc.convert(*read_audio(tmp_path / "in.wav"), pitch=4)
     assert read_audio(tmp_path / "out.wav")[0] == pytest.approx(expected, abs=1e-4)
     assert "out.wav" in user.message
+
+
+def test_a_guest_in_a_video_is_previewed_converted_and_played(user, demo, tmp_path, monkeypatch):
+    source, out = tmp_path / "talk.mkv", tmp_path / "out.mkv"
+    encode(
+        source,
+        [{0: np.array([demo[:32_000], demo[32_000:64_000]])}],
+        "flac",
+        layout="stereo",
+        picture=True,
+    )
+    opened = []
+    monkeypatch.setattr(file_jobs.QDesktopServices, "openUrl", opened.append)
+    window = user.open()
+    user.drop(source)
+    dialog = user.dialog(ConvertDialog)
+    assert dialog.format.currentData() == ".mkv" and not dialog.track.isEnabled()
+    user.choose(dialog.channel, 2)
+    dialog.start.setText("soon")
+    user.click(dialog.convert)
+    assert "not a time" in dialog.problem.text()
+    dialog.start.setText("0:01")
+    user.click(dialog.preview)
+    user.until(lambda: user.sessions.running)
+    np.testing.assert_allclose(user.sessions.wanted.clip[0][1:], demo[48_000:64_000], atol=1e-4)
+    dialog.keep_rest.click()
+    user.choose(dialog.quality, 24)
+    user.answer("ask_to_save", out)
+    user.click(dialog.convert)
+    user.settle()
+    livevc.convert_file(source, tmp_path / "same.mkv", channel=2, start=1, keep_rest=True, bits=24)
+    assert out.read_bytes() == (tmp_path / "same.mkv").read_bytes()
+    assert "real voices" in user.message and not user.sessions.wanted
+    user.click(window.notice.action)
+    user.click(window.notice.second_action)
+    assert [url.toLocalFile() for url in opened] == [str(out), str(tmp_path)]
 
 
 def test_what_could_not_be_decoded_is_told(user, demo, tmp_path):
@@ -95,6 +135,7 @@ def test_what_could_not_be_decoded_is_told(user, demo, tmp_path):
     user.open()
     user.answer("ask_to_save", tmp_path / "out.wav")
     user.drop(source)
+    user.click(user.dialog(ConvertDialog).convert)
     user.settle()
     missing = 2 - len(read_audio(tmp_path / "out.wav")[0]) / 16_000
     assert f"{missing:.2f} s could not be decoded" in user.message
@@ -106,6 +147,7 @@ def test_a_cancelled_or_failed_conversion_leaves_nothing(user, demo, tmp_path):
     window = user.open()
     user.answer("ask_to_save", tmp_path / "out" / "out.wav")
     window.open_files([tmp_path / "long.wav"])
+    user.click(user.dialog(ConvertDialog).convert)
     user.click(window.conversion.cancel)
     user.settle()
     assert not window.conversion.isVisible() and not user.message
@@ -124,7 +166,13 @@ def test_the_keyboard_reaches_every_control_and_each_has_a_name(user):
         stops.append(focused)
         user.qtbot.keyClick(focused, Qt.Key.Key_Tab)
     wanted = [window.header.start, window.voices.list, window.adaptation.profile]
-    wanted += [*window.devices.choosers.values(), *window.controls.sliders.values()]
+    sliders = window.controls.sliders
+    wanted += [
+        *window.devices.choosers.values(),
+        sliders["pitch"],
+        sliders["level"],
+        sliders["gate"],
+    ]
     assert [stop for stop in stops if stop in wanted] == wanted
     assert all(
         stop.accessibleName() or (isinstance(stop, QAbstractButton) and stop.text())
@@ -143,5 +191,8 @@ def test_it_fits_a_small_screen_and_turns_dark(user):
     window = user.open()
     assert window.grab().toImage().pixelColor(2, 200).lightness() < 60 < 200 < light
     assert window.adaptation.details.isVisible()
+    window.resize(1, 1)
+    user.until(lambda: window.size() == window.minimumSizeHint())
+    assert window.side.widget().width() <= window.side.viewport().width()
     least = window.minimumSizeHint()
     assert least.width() <= 1100 and least.height() <= 600

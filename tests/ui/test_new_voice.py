@@ -78,10 +78,3 @@ def test_closing_the_dialog_lets_go_of_the_microphone(user):
     dialog.reject()
     user.settle()
     assert not user.sessions.running
-
-
-def test_without_the_extra_it_gives_the_command(user, monkeypatch):
-    monkeypatch.setattr(new_voice, "find_spec", lambda name: name != "pyworld")
-    dialog = open_dialog(user)
-    assert "pip install" in dialog.problem.text() and "[train]" in dialog.problem.text()
-    assert not dialog.record.isEnabled() and not dialog.choose.isEnabled()

@@ -1,12 +1,6 @@
-import os
-import shutil
-import subprocess
-import sys
-
 import numpy as np
 import pytest
 from PyQt6.QtCore import Qt
-from PyQt6.QtGui import QGuiApplication
 
 import livevc
 from livevc.audio.files import read_audio
@@ -14,15 +8,11 @@ from livevc.live.scope import row_of
 from livevc.training.speech import read_speech
 from livevc.ui.state.running_session import SessionKind
 from livevc.voice.profile_store import profile_path
-from tests.conftest import need
+from tests.ui.conftest import runs_under_xvfb
 
 
 def test_real_speech_moves_the_progress_and_the_plots_on_an_x_server(request, qapp, corpus, cedar):
-    if QGuiApplication.platformName() != "xcb":
-        need(shutil.which("xvfb-run"), "Xvfb")
-        again = ["xvfb-run", "-a", sys.executable, "-m", "pytest", "-q", request.node.nodeid]
-        env = os.environ | {"QT_QPA_PLATFORM": "xcb"}
-        subprocess.run(again, env=env, cwd=request.config.rootpath, check=True)
+    if not runs_under_xvfb(request):
         return
     user = request.getfixturevalue("user")
     window = user.open()
@@ -34,13 +24,13 @@ def test_real_speech_moves_the_progress_and_the_plots_on_an_x_server(request, qa
     files = sorted((corpus / "vcc/adapt/SF3").glob("*.flac"))[:6]
     user.talk(np.concatenate([read_speech(path) for path in files]))
     user.until(lambda: len(panel.plot.points) >= 4 and panel.bar.value() > 10)
-    user.until(lambda: np.isfinite(plot.item.picture.pitch).sum() > 150)
+    user.until(lambda: np.isfinite(plot.picture.pitch).sum() > 150)
 
     assert all(4 < estimate < 8 for _, estimate, _ in panel.plot.points)
     assert "estimate" in panel.plot.reading.text()
     assert before[0] != panel.plot.grab().toImage() and before[1] != plot.grab().toImage()
-    heard = np.nanmedian(window.spectrograms.input.item.picture.pitch)
-    spoken = np.nanmedian(plot.item.picture.pitch)
+    heard = np.nanmedian(window.spectrograms.input.picture.pitch)
+    spoken = np.nanmedian(plot.picture.pitch)
     assert heard > row_of(150) > spoken
     assert spoken == pytest.approx(row_of(np.exp(cedar.timbre.pitch[0])), rel=0.25)
 
@@ -133,12 +123,13 @@ def test_controls_reach_the_engine_and_are_remembered_for_each_voice(user):
     user.qtbot.keyClick(window.controls.delay, Qt.Key.Key_Up)
     assert session.controls == livevc.Controls(pitch=3.5, delay="lowest")
     user.menu("Next")
-    assert session.controls == livevc.Controls()
+    assert session.controls == livevc.Controls(delay="lowest")
     second = user.state.library.name
 
     window = user.open()
     assert user.state.library.name == second
     user.menu("Previous")
+    assert user.state.library.controls == livevc.Controls(pitch=3.5, delay="lowest")
     assert window.controls.sliders["pitch"].value() == 7
 
 

@@ -15,7 +15,9 @@ from tests.containers import contents
 
 
 def test_the_shipped_voices_are_small_and_credited():
-    assert list(shipped_voices()) == ["cedar", "hazel", "laurel", "oak", "willow", "classic"]
+    first, *others, last = shipped_voices()
+    assert (first, last) == ("cedar", "classic") and len(others) >= 11
+    assert {"hazel", "laurel", "oak", "willow"} < set(others)
     for name, path in shipped_voices().items():
         about = livevc.load_voice(name).about
         assert path.stat().st_size <= 3_000_000
@@ -32,6 +34,13 @@ def test_only_a_shipped_voice_leaves_its_trunk_out(cedar, tmp_path):
     assert "trunk" not in header
     assert {"layer0.weights", "vocoder.layer0.weights"} <= tensors.keys()
     assert (tmp_path / "own.voice").stat().st_size <= 8_000_000
+
+
+def test_a_shipped_voice_that_shares_the_vocoder_is_exported_with_it(tmp_path):
+    assert "vocoder.layer0.weights" not in contents(shipped_voices()["alder"])[1]
+    export_voice("alder", tmp_path / "own.voice")
+    header, tensors = contents(tmp_path / "own.voice")
+    assert "shared_vocoder" not in header and "vocoder.layer0.weights" in tensors
 
 
 def test_a_voice_comes_back_whole(cedar, demo, tmp_path):

@@ -48,6 +48,12 @@ def test_what_cannot_be_read_is_kept_each_time(text, home):
         ("profile", "../me"),
         ("controls", []),
         ("version", "one"),
+        ("gate", 99),
+        ("delay", []),
+        ("monitor_level", "loud"),
+        ("width", 0),
+        ("favourites", "oak"),
+        ("keys", {"mute": 3}),
     ],
 )
 def test_one_bad_setting_resets_only_itself(name, value, home):
@@ -65,10 +71,10 @@ def test_one_bad_setting_resets_only_itself(name, value, home):
 def test_one_bad_control_resets_only_itself(bad, home):
     home.mkdir()
     settings_path().write_text(
-        f'{{"virtual_mic": true, "controls": {{"oak": {{{bad}, "gate": 9}}}}}}'
+        f'{{"virtual_mic": true, "controls": {{"oak": {{{bad}, "level": 9}}}}}}'
     )
     settings, problem = load_settings()
-    assert settings == Settings(virtual_mic=True, controls={"oak": Controls(gate=9)})
+    assert settings == Settings(virtual_mic=True, controls={"oak": Controls(level=9)})
     assert "oak " + bad.replace('"', "", 2) in problem
 
 
