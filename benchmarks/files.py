@@ -1,6 +1,6 @@
 """Memory on long files, the largest WAV, and the speed of batches.
 
-python -m benchmarks.files [memory] [wide] [rf64] [jobs] [small]
+python -m benchmarks.files [memory] [wide] [rf64] [jobs] [small] [video]
 
 The recordings are the demo clip, repeated. It needs 4.5 GB of temporary space.
 """
@@ -108,8 +108,48 @@ def small(folder):
     batch(folder, 1000, 1)
 
 
+def film(path, sound):
+    """The sound as AAC, with and without a picture of 720 lines at about 2 Mbit/s."""
+    clip, alone = path.with_name("clip.mp4"), path.with_suffix(".m4a")
+    for arguments in (
+        ["-f", "lavfi", "-i", "testsrc2=s=1280x720:d=4", "-b:v", "2M", "-preset", "veryfast", clip],
+        ["-i", sound, "-aac_coder", "fast", alone],
+        ["-stream_loop", "-1", "-i", clip, "-i", alone, "-c", "copy", "-shortest", path],
+    ):
+        subprocess.run(["ffmpeg", "-v", "error", "-y", *arguments], check=True)
+    return path, alone
+
+
+def video(folder):
+    for seconds in (20, 3600):
+        whole, alone = film(folder / "in.mp4", record(folder / "in.wav", seconds, 48_000))
+        times = {}
+        for name, (source, suffix, *options) in {
+            "its sound alone": (alone, ".m4a"),
+            "the video": (whole, ".mp4"),
+            "to 24-bit WAV at -19 LUFS": (whole, ".wav", "--bits", 24, "--loudness", -19),
+            "ten seconds from the middle": (
+                whole,
+                ".mp4",
+                *("--from", seconds / 2, "--to", seconds / 2 + 10),
+            ),
+            "the same, with the rest kept": (
+                whole,
+                ".mp4",
+                *("--from", seconds / 2, "--to", seconds / 2 + 10),
+                "--keep-rest",
+            ),
+        }.items():
+            times[name], _, peak = convert(source, folder / f"out{suffix}", *options)
+            ratio = times[name] / times["its sound alone"]
+            print(
+                f"{seconds} s, {name}: {times[name]:.1f} s, {ratio:.2f} x, {peak:.0f} MB",
+                flush=True,
+            )
+
+
 def main():
-    measures = {each.__name__: each for each in (memory, wide, rf64, jobs, small)}
+    measures = {each.__name__: each for each in (memory, wide, rf64, jobs, small, video)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", help=f"any of {', '.join(measures)} (default: all)")
     for name in parser.parse_args().names or measures:

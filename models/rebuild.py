@@ -2,6 +2,7 @@
 
 import argparse
 import logging
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -19,8 +20,9 @@ from speakers import (
 
 from livevc.audio.files import AudioFile, read_audio
 from livevc.cli.terminal import progress_bar
-from livevc.constants import ORDER
+from livevc.constants import FIRST_SPEAKER_CEPSTRUM, ORDER
 from livevc.design.inventing import fit_colours
+from livevc.dsp.analyser import new_analyser, observe_recording
 from livevc.files.offline import convert
 from livevc.progress import Progress
 from livevc.speaker.input_model import speaker_model_of
@@ -28,11 +30,13 @@ from livevc.storage import cache_folder
 from livevc.tensors import prefixed
 from livevc.training.analysis import analyse
 from livevc.training.calibration import calibrate_voice
+from livevc.training.corpus import Corpus, samples_of
 from livevc.training.encoder.recipe import Recipe
 from livevc.training.encoder.train import EncoderTraining
 from livevc.training.high_band import band_levels, fit_high_band, matched_high_band
 from livevc.training.parallel.options import Options
 from livevc.training.parallel.train import train_from_pairs
+from livevc.training.several_speakers import fit_axes
 from livevc.training.speech import read_speech
 from livevc.training.timbre import measure_timbre
 from livevc.training.vocoder.speakers import VocoderSpeaker
@@ -40,11 +44,12 @@ from livevc.training.vocoder.train import VocoderRecipe, VocoderTraining
 from livevc.vocoders.high_band import HighBand
 from livevc.vocoders.learned import LearnedVocoder
 from livevc.voice.catalogue import load_voice
-from livevc.voice.shared_networks import COLOURS, TRUNK, VOCODER, write_network
+from livevc.voice.shared_networks import COLOURS, SPEAKER_AXES, TRUNK, VOCODER, write_network
 from livevc.voice.voice import SUFFIX, Voice
 
 HIGH_BAND_FILES, HIGH_BAND_FRAMES = 40, 5_000  # for each speaker
 COLOUR_FILES = 6
+AXES_FRAMES = (2400, 9000)  # the least and the most of a speaker
 # Nobody read Kathleen's sentences to calibrate her voice, so it keeps this speaker's calibration.
 KATHLEENS_BASE = "SF1"
 
@@ -66,6 +71,14 @@ def with_matched_band(voice: Voice, clones: Path) -> Voice:
     own, rate = np.concatenate([samples for samples, _ in recordings]), recordings[0][1]
     band = matched_high_band(voice.vocoder.high_band, own, convert(own, rate, voice), rate)
     return replace(voice, vocoder=replace(voice.vocoder, high_band=band))
+
+
+def speaker_cepstra(corpus: Corpus) -> Iterator[np.ndarray]:
+    """Of the first speech of each speaker who has enough."""
+    for speaker in np.flatnonzero(np.diff(corpus.starts) > AXES_FRAMES[0]):
+        samples = samples_of(corpus.of(speaker)[: AXES_FRAMES[1]])
+        observations, is_speech = observe_recording(new_analyser(), samples)
+        yield observations[is_speech, FIRST_SPEAKER_CEPSTRUM:]
 
 
 def colours(speakers: list[VocoderSpeaker]) -> dict[str, np.ndarray]:
@@ -154,6 +167,8 @@ def rebuild(arguments: argparse.Namespace, progress: Progress) -> None:
         shipped[speaker] = replace(shipped[speaker], vocoder=replace(vocoder, high_band=band))
     shipped["kathleen"] = with_matched_band(shipped["kathleen"], clones)
     save(shipped, for_new_voices, arguments.out)
+    axes = fit_axes(speaker_cepstra(encoders.corpus))
+    write_network(arguments.out / SPEAKER_AXES, {"axes": axes})
     write_network(arguments.out / COLOURS, colours(speakers))
     save_invented(list(shipped.values()), arguments.out)
     classic(arguments, progress).save(arguments.out / f"{CLASSIC.name}{SUFFIX}")

@@ -22,14 +22,14 @@ from livevc.voice.voice import Voice
 
 
 @cache
-def _shipped_model() -> SpeakerModel:
+def shipped_speaker_model() -> SpeakerModel:
     trunk = read_network(shipped_folder("models") / TRUNK)
     return SpeakerModel.from_tensors(under("speaker_model", trunk))
 
 
 def speaker_model_of(voice: Voice) -> SpeakerModel:
     """For an encoder that has none, the shipped one, which then only tells who is speaking."""
-    return voice.encoder.speaker_model or _shipped_model()
+    return voice.encoder.speaker_model or shipped_speaker_model()
 
 
 def after_hearing(speaker: AdaptedSpeaker, steps: np.ndarray) -> AdaptedSpeaker:

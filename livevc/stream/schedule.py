@@ -16,6 +16,7 @@ from livevc.stream.feedback import LOOK_FRAMES, FeedbackGuard
 from livevc.stream.layout import RING_FRAMES
 
 WAIT_FRAMES = 160
+BLOCK_FRAMES = 4
 NEVER = 1 << 62
 GOLDEN_RATIO = (5**0.5 - 1) / 2  # its multiples spread evenly, however many there are
 
@@ -29,7 +30,8 @@ class Schedule:
         self._engine = engine
         self._loop = loop
         self.guard = guard
-        self._own_wait = int(next(_converters) * GOLDEN_RATIO % 1 * WAIT_FRAMES)
+        self._share = next(_converters) * GOLDEN_RATIO % 1
+        self._working_frame = 0
         self._speech_due = UPDATE_FRAMES
         self._taken = 0  # frames
         self._due: Moment | None = None
@@ -53,15 +55,15 @@ class Schedule:
         is_due = frames >= self._emptying or self._engine.speech_frames >= self._speech_due
         if is_due and not self._due:
             self._fall_due()
-        if self._due and frames >= self._due.frames + self._own_wait:
+        if self._due and frames >= self._working_frame:
             self.work()
         self._plan()
 
     def _plan(self) -> None:
         frames, speech = self._emptying, self._speech_due
         if self._due:
-            wait = WAIT_FRAMES if self._is_worked else self._own_wait
-            frames, speech = self._due.frames + wait, NEVER
+            frames = self._due.frames + WAIT_FRAMES if self._is_worked else self._working_frame
+            speech = NEVER
         next_look = self.guard.frames + LOOK_FRAMES if self.guard else NEVER
         self._engine.stop_at(min(frames, next_look), speech)
 
@@ -69,6 +71,10 @@ class Schedule:
         self._due, self._is_worked = self._loop.now(), False
         self._is_spoiled, self._has_new_echo = self._has_new_echo, False
         self._taken = self._due.frames
+        # Every stream's guard looks in the same block, which is work enough for that one.
+        waiting = np.arange(self._taken, self._taken + WAIT_FRAMES)
+        free = waiting[(waiting + BLOCK_FRAMES) % LOOK_FRAMES > 2 * BLOCK_FRAMES]
+        self._working_frame = int(free[int(self._share * len(free))])
         if self._engine.speech_frames >= self._speech_due:
             self._speech_due = self._engine.speech_frames + UPDATE_FRAMES
 

@@ -26,7 +26,7 @@ from livevc.dsp.resample import resample
 from livevc.encoders.learned import FIRST_SOUND_ROW, LearnedEncoder
 from livevc.native.network import Layer
 from livevc.progress import Progress, in_parallel, quiet, track
-from livevc.speaker.input_model import after_hearing, describe, speaker_model_of
+from livevc.speaker.input_model import after_hearing, describe
 from livevc.storage import shipped_folder
 from livevc.training.analysis import Analysis, analyse
 from livevc.training.high_band import band_levels, fit_high_band
@@ -202,7 +202,7 @@ def train_from_speech(
     analyses = in_parallel(analyse, pieces, jobs, progress, "Analysing the voice")
     voice = _fit_encoder(pieces, analyses, seconds, bases or base_voices(), progress)
     cepstra = np.vstack([stretch.speaker_cepstra for stretch in stretches])
-    if has_several_speakers(speaker_model_of(voice), cepstra):
+    if has_several_speakers(cepstra):
         findings.insert(0, SEVERAL_SPEAKERS)
     if not bases:
         vocoder = LearnedVocoder.from_tensors(read_network(shipped_folder("models") / VOCODER))

@@ -17,6 +17,7 @@ KIND, VERSION = "network", 1
 TRUNK = "encoder.network"  # all of the encoder but each voice's head
 VOCODER = "vocoder.network"  # for new voices
 COLOURS = "colours.network"  # for invented voices
+SPEAKER_AXES = "speaker-axes.network"  # to tell that recordings hold several people
 REFERENCES = {"trunk": TRUNK, "shared_vocoder": VOCODER}  # by their keys in a voice's header
 
 
