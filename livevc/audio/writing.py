@@ -1,7 +1,9 @@
 """Writing sound to a file, through PyAV, with the picture of another if there is one."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from itertools import chain
 from pathlib import Path
 
 import av
@@ -51,6 +53,28 @@ def _add_sound(container: OutputContainer, codec: Codec, rate: int, layout: str)
     return stream
 
 
+def _fill(
+    container: OutputContainer,
+    stream: av.AudioStream,
+    frames: Iterable[av.AudioFrame],
+    copier: Copier | None,
+) -> None:
+    def write(frame: av.AudioFrame | None) -> None:
+        seconds = frame.pts / frame.sample_rate if frame and frame.pts is not None else math.inf
+        container.mux(stream.encode(frame))
+        for packet in copier.packets_until(seconds) if copier else ():
+            container.mux(packet)
+
+    # AAC takes as long as converting does, so a frame is encoded while the next is made.
+    with ThreadPoolExecutor(1, "livevc encoding") as thread:
+        writing = thread.submit(container.start_encoding)
+        writing.result()  # what the format refuses is told before any work
+        for frame in chain(frames, [None]):
+            writing.result()
+            writing = thread.submit(write, frame)
+        writing.result()
+
+
 def write_audio(
     path: Path,
     blocks: Iterable[np.ndarray],
@@ -63,6 +87,14 @@ def write_audio(
     channels = av.AudioLayout(layout).nb_channels
     codec = encoding.codec(path, sample_rate, channels)
     rate = _rate_for(codec, sample_rate)
+
+    def frames() -> Iterator[av.AudioFrame]:
+        written = 0
+        for block in filter(len, blocks):
+            yield as_frame(block, layout, sample_rate, written)
+            written += len(block)
+            check_length(codec, written, sample_rate, channels)
+
     with atomic_write(path) as draft:
         try:
             with _open(draft, rate) as container:
@@ -71,17 +103,7 @@ def write_audio(
                 stream = _add_sound(container, codec, rate, layout)
                 if copier:
                     copier.add_later_streams(container, stream)
-                container.start_encoding()
-                written = 0
-                for block in filter(len, blocks):
-                    container.mux(stream.encode(as_frame(block, layout, sample_rate, written)))
-                    written += len(block)
-                    check_length(codec, written, sample_rate, channels)
-                    for packet in copier.packets_until(written / sample_rate) if copier else ():
-                        container.mux(packet)
-                container.mux(stream.encode(None))
-                for packet in copier.packets_until(math.inf) if copier else ():
-                    container.mux(packet)
+                _fill(container, stream, frames(), copier)
         except (av.error.ArgumentError, av.InvalidDataError, av.error.PatchWelcomeError) as error:
             raise LivevcError(
                 f"Cannot write {path}: its format refuses the picture or the channels "
