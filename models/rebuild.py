@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 from credits import CLASSIC, VOICES, about
-from invented import save_invented
+from derived import save_derived
 from speakers import (
     TARGETS,
     encoder_speakers,
@@ -170,7 +170,8 @@ def rebuild(arguments: argparse.Namespace, progress: Progress) -> None:
     axes = fit_axes(speaker_cepstra(encoders.corpus))
     write_network(arguments.out / SPEAKER_AXES, {"axes": axes})
     write_network(arguments.out / COLOURS, colours(speakers))
-    save_invented(list(shipped.values()), arguments.out)
+    recordings = {each.speaker.name: each.speaker.recordings for each in speakers}
+    save_derived(list(shipped.values()), recordings, arguments.out)
     classic(arguments, progress).save(arguments.out / f"{CLASSIC.name}{SUFFIX}")
 
 

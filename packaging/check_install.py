@@ -35,8 +35,7 @@ def check(python: str, lowest: bool, folder: Path) -> None:
     bounds.touch()
     if lowest:
         resolve = ["pip", "compile", "--python", environment, "--resolution", "lowest-direct"]
-        wheels = ["--only-binary", ":all:", "--no-binary", "pyworld"]
-        call(*UV, *resolve, *wheels, "--extra", "train", "-o", bounds, ROOT / "pyproject.toml")
+        call(*UV, *resolve, "--only-binary", ":all:", "-o", bounds, ROOT / "pyproject.toml")
     pip = [sys.executable, "-m", "pip", "--python", environment]
     install = [*pip, "install", "--quiet", "--no-compile", "-c", bounds, "--only-binary", ":all:"]
 
@@ -51,8 +50,8 @@ def check(python: str, lowest: bool, folder: Path) -> None:
     call(*install, wheel)
     try_out("the wheel", "convert", "live", "window")
     call(*pip, "uninstall", "--quiet", "--yes", "livevc")
-    call(*install, "--no-binary", "pyworld", f"livevc[train] @ git+{ROOT.as_uri()}")
-    try_out("git, with the extra `train`", "convert", "live", "window", "workers", "train")
+    call(*install, f"livevc @ git+{ROOT.as_uri()}")
+    try_out("git", "convert", "live", "window", "workers", "train")
     call(*pip, "list", "--format", "freeze")
 
 

@@ -87,6 +87,7 @@ def set_up(for_tests: bool) -> None:
         "pip",
         "install",
         "-q",
+        "--no-compile",  # little of it is ever imported
         "-e",
         ".[dev]" if for_tests else ".",
     ]

@@ -18,6 +18,7 @@ from livevc.cli.arguments import build_parser
 from livevc.cli.main import main
 from livevc.evaluation.many_to_one import experiment as many_to_one
 from livevc.mapping import BACKWARD_DELTA, with_dynamics
+from tests.media import encode
 from tests.sound_servers import running
 
 ROOT = Path(__file__).parents[1]
@@ -54,6 +55,8 @@ def workspace(tmp_path, monkeypatch, parallel, tiny_vcc, demo):
             (tmp_path / name).symlink_to(parallel / speaker)
     for name in ("talk.m4a", "talk.wav"):
         write_audio(tmp_path / name, [demo], 16_000)
+    encode(tmp_path / "talk.mp4", [{0: demo[:48_000]}], "aac", picture=True)
+    encode(tmp_path / "interview.wav", [{0: demo[:32_000]}], "pcm_s16le", layout="stereo")
     return tmp_path
 
 

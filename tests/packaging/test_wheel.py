@@ -28,6 +28,8 @@ def test_the_wheel_is_whole_and_converts_as_the_checkout_does(tmp_path):
     ]:
         assert (site / "livevc" / path.relative_to(ROOT)).exists() == (path.suffix != ".py")
 
+    assert (site / "livevc" / "py.typed").exists() and Path(wheel).stat().st_size < 40e6
+
     clip = str(site / "livevc" / "assets" / "demo.ogg")
     env = os.environ | {"PYTHONPATH": str(site), "NUMBA_CACHE_DIR": str(tmp_path / "kernels")}
     command = [sys.executable, "-c", RUN, "convert", clip, "wheel.wav"]
