@@ -123,9 +123,12 @@ class AdaptedSpeaker:
         count = self.statistics.counts.sum()
         return float(count / (count + HALF_KNOWN))
 
-    def updated(self, cepstra: np.ndarray, kept: float = 1.0) -> "AdaptedSpeaker":
+    def updated(
+        self, cepstra: np.ndarray, kept: float = 1.0, posteriors: np.ndarray | None = None
+    ) -> "AdaptedSpeaker":
         """After one step of incremental MAPLR, which weights the old statistics by `kept`."""
-        newer = Statistics.of(cepstra, self.gmm.posteriors(cepstra)[0])
+        posteriors = self.gmm.posteriors(cepstra)[0] if posteriors is None else posteriors
+        newer = Statistics.of(cepstra, posteriors)
         return self.model.solve(self.statistics.plus(newer, kept))
 
     def load(self, loaded: Structure, gives_cues: bool = True) -> None:

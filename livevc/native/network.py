@@ -14,7 +14,15 @@ import numpy as np
 
 from livevc.native.compiling import inlined, kernel
 from livevc.native.structures import Structure, floats, structure
-from livevc.native.vectors import COLUMNS_AT_ONCE, ROWS_AT_ONCE, copy, fast_exp, integer_dots
+from livevc.native.vectors import (
+    COLUMNS_AT_ONCE,
+    LOW_OFFSET,
+    ROWS_AT_ONCE,
+    copy,
+    fast_exp,
+    integer_dots,
+    interleaved,
+)
 from livevc.tensors import prefixed, require_range, require_shape, require_type, under
 
 MOST_LAYERS = 6
@@ -22,11 +30,11 @@ MOST_UNITS = 384  # of an LSTM
 MOST_INPUTS = 2 * MOST_UNITS  # of any layer
 MOST_OUTPUTS = 4 * MOST_UNITS
 LARGEST_GAIN = 1e4  # of a layer: the sum of the sizes of one output's weights
-INPUT_RANGE = 8191  # MOST_INPUTS products of this and 127 fit in an int32
+INPUT_RANGE = 8191  # MOST_INPUTS products of this and 255 fit in an int32
 LARGEST_CELL = 50.0
 
 LAYER = structure(
-    weights=(np.int8, (MOST_OUTPUTS * MOST_INPUTS,)),
+    words=(np.int16, (MOST_OUTPUTS * MOST_INPUTS // 2,)),  # the weights, `interleaved`
     scales=floats(MOST_OUTPUTS),
     biases=floats(MOST_OUTPUTS),
     kind=np.int64,
@@ -130,7 +138,7 @@ def load_network(network: Structure, layers: tuple[Layer, ...], shape: Shape) ->
         loaded = network["layers"][index]
         rows, columns = layer.weights.shape
         padded = np.pad(layer.weights, [(0, -rows % ROWS_AT_ONCE), (0, -columns % COLUMNS_AT_ONCE)])
-        loaded["weights"][: padded.size] = padded.ravel()
+        loaded["words"][: padded.size // 2] = interleaved(padded)
         loaded["scales"][:rows] = layer.scales
         loaded["biases"][:rows] = layer.biases
         loaded["kind"], loaded["units"] = shape.layers[index]
@@ -139,9 +147,14 @@ def load_network(network: Structure, layers: tuple[Layer, ...], shape: Shape) ->
 
 
 @kernel
-def _sum_products(weights: np.ndarray, inputs: np.ndarray, sums: np.ndarray) -> None:
+def _sum_products(words: np.ndarray, inputs: np.ndarray, sums: np.ndarray) -> None:
     for row in range(0, len(sums), ROWS_AT_ONCE):
-        integer_dots(weights[row * len(inputs) :], inputs, sums[row:])
+        integer_dots(words[row * len(inputs) // 2 :], inputs, sums[row:])
+    excess = np.int32(0)
+    for column in range(len(inputs)):
+        excess = np.int32(excess + (0 if column & 2 else LOW_OFFSET) * inputs[column])
+    for row in range(len(sums)):
+        sums[row] -= excess
 
 
 @kernel
@@ -154,7 +167,7 @@ def _affine(layer: Structure, state: Structure, inputs: np.ndarray, out: np.ndar
     unit = np.float32(np.int32(bits).view(np.float32) / INPUT_RANGE + 1e-12)
     for index in range(len(inputs)):
         state.quantised[index] = np.int32(np.rint(inputs[index] * (np.float32(1) / unit)))
-    _sum_products(layer.weights, state.quantised[: layer.columns], state.sums[: layer.rows])
+    _sum_products(layer.words, state.quantised[: layer.columns], state.sums[: layer.rows])
     scales, biases = layer.scales, layer.biases
     for index in range(len(out)):
         out[index] = np.float32(state.sums[index]) * unit * scales[index] + biases[index]

@@ -12,7 +12,8 @@ from livevc.native.compiling import inlined, kernel
 
 LANES = 16
 # `integer_dots` has no remainder loop, so its matrices are padded with zeros to these multiples.
-ROWS_AT_ONCE, COLUMNS_AT_ONCE = 4, 2 * LANES
+ROWS_AT_ONCE, COLUMNS_AT_ONCE = 4 * LANES, 4
+LOW_OFFSET = 128
 
 
 @kernel
@@ -66,12 +67,24 @@ def dot(left: np.ndarray, right: np.ndarray) -> np.float32:
     return total
 
 
-@intrinsic
-def integer_dots(_context: Any, weights: Any, inputs: Any, sums: Any) -> Any:
-    """Set the first ROWS_AT_ONCE `sums` to int8 rows, end to end, times the int16 `inputs`.
+def interleaved(weights: np.ndarray) -> np.ndarray:
+    """A padded int8 matrix, as the 16-bit words that `integer_dots` reads.
 
-    Neighbouring products are added at once, which processors do in one instruction. From a plain
-    loop LLVM makes twice as many.
+    Of four neighbouring columns, the first two are low bytes, raised by LOW_OFFSET, and the others
+    the high bytes. Taking those apart is quicker than widening bytes, and as exact.
+    """
+    blocks = weights.astype(np.int16).reshape(
+        len(weights) // ROWS_AT_ONCE, ROWS_AT_ONCE, -1, 2, COLUMNS_AT_ONCE // 2
+    )
+    return (blocks[..., 0, :] + LOW_OFFSET + (blocks[..., 1, :] << 8)).swapaxes(1, 2).ravel()
+
+
+@intrinsic
+def integer_dots(_context: Any, words: Any, inputs: Any, sums: Any) -> Any:
+    """Set the first ROWS_AT_ONCE `sums` to `interleaved` rows times the int16 `inputs`.
+
+    Each is too large by LOW_OFFSET times the sum of the inputs that meet low bytes. Neighbouring
+    products are added at once, which processors do in one instruction.
     """
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -80,37 +93,45 @@ def integer_dots(_context: Any, weights: Any, inputs: Any, sums: Any) -> Any:
             for kind, argument in zip(signature.args, arguments, strict=True)
         )
         lane, count = ir.IntType(32), values.nitems.type
-        totals = ir.VectorType(lane, LANES)
-        accumulators = [
-            cgutils.alloca_once_value(builder, totals([0] * LANES)) for _ in range(ROWS_AT_ONCE)
-        ]
+        totals, products = (ir.VectorType(lane, each) for each in (LANES, 2 * LANES))
+        pairs = ir.VectorType(ir.IntType(16), 2 * LANES)
+        accumulators = {
+            row: cgutils.alloca_once_value(builder, totals([0] * LANES))
+            for row in range(0, ROWS_AT_ONCE, LANES)
+        }
 
-        def widened(array: Any, start: Any) -> Any:
-            kind = ir.VectorType(array.data.type.pointee, COLUMNS_AT_ONCE)
-            place = builder.bitcast(builder.gep(array.data, [start]), kind.as_pointer())
-            return builder.sext(builder.load(place, align=1), ir.VectorType(lane, COLUMNS_AT_ONCE))
+        def place(array: Any, start: Any, offset: int, kind: Any) -> Any:
+            first = builder.gep(array.data, [builder.add(start, count(offset))])
+            return builder.bitcast(first, kind.as_pointer())
+
+        def repeated(pair: Any) -> Any:
+            one = builder.insert_element(totals(None), pair, lane(0))
+            each = builder.shuffle_vector(one, one, totals([0] * LANES))
+            return builder.sext(builder.bitcast(each, pairs), products)
 
         columns = cgutils.for_range_slice(builder, count(0), values.nitems, count(COLUMNS_AT_ONCE))
         with columns as (column, _):
-            factors = widened(values, column)
-            for row, accumulator in enumerate(accumulators):
-                start = builder.add(builder.mul(values.nitems, count(row)), column)
-                products = builder.mul(widened(rows, start), factors)
-                even, odd = (
-                    builder.shuffle_vector(
-                        products, products, totals(list(range(first, COLUMNS_AT_ONCE, 2)))
+            factors = [
+                repeated(builder.load(place(values, column, at, lane), align=2)) for at in (0, 2)
+            ]
+            start = builder.mul(column, count(ROWS_AT_ONCE // 2))
+            for row, accumulator in accumulators.items():
+                both = builder.load(place(rows, start, 2 * row, pairs), align=2)
+                low = builder.and_(both, pairs([0xFF] * 2 * LANES))
+                high = builder.ashr(both, pairs([8] * 2 * LANES))
+                for weights, factor in zip((low, high), factors, strict=True):
+                    terms = builder.mul(builder.sext(weights, products), factor)
+                    even, odd = (
+                        builder.shuffle_vector(terms, terms, totals([*range(first, 2 * LANES, 2)]))
+                        for first in (0, 1)
                     )
-                    for first in (0, 1)
-                )
-                builder.store(
-                    builder.add(builder.load(accumulator), builder.add(even, odd)), accumulator
-                )
-        for row, accumulator in enumerate(accumulators):
-            total = _add_lanes(builder, builder.add, builder.load(accumulator))
-            builder.store(total, builder.gep(out.data, [count(row)]))
+                    total = builder.add(builder.load(accumulator), builder.add(even, odd))
+                    builder.store(total, accumulator)
+        for row, accumulator in accumulators.items():
+            builder.store(builder.load(accumulator), place(out, count(0), row, totals), align=4)
         return context.get_dummy_value()
 
-    return numba.void(weights, inputs, sums), generate
+    return numba.void(words, inputs, sums), generate
 
 
 @kernel

@@ -32,10 +32,16 @@ def speaker_model_of(voice: Voice) -> SpeakerModel:
     return voice.encoder.speaker_model or shipped_speaker_model()
 
 
-def after_hearing(speaker: AdaptedSpeaker, steps: np.ndarray) -> AdaptedSpeaker:
+def after_hearing(
+    speaker: AdaptedSpeaker, steps: np.ndarray, posteriors: np.ndarray | None = None
+) -> AdaptedSpeaker:
     """`steps` holds one observation of speech for each of the encoder's steps."""
     kept = np.exp(-len(steps) * STEP / FRAME_RATE / MEMORY_SECONDS)
-    return speaker.updated(steps[:, FIRST_SPEAKER_CEPSTRUM:], kept) if len(steps) else speaker
+    return (
+        speaker.updated(steps[:, FIRST_SPEAKER_CEPSTRUM:], kept, posteriors)
+        if len(steps)
+        else speaker
+    )
 
 
 def describe(speaker: AdaptedSpeaker, observations: np.ndarray) -> None:

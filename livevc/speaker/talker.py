@@ -58,12 +58,12 @@ class Talker:
         steps = frames["observation"][:: STEP // self.voice.encoder.step]
         cepstra = np.ascontiguousarray(steps[:, FIRST_SPEAKER_CEPSTRUM:])
         with one_thread():
-            before, self.speaker = self.speaker, after_hearing(self.speaker, steps)
-            usual, *own = (
-                each.gmm.posteriors(cepstra)[1].mean()
-                for each in (self.speaker.model, before, self.speaker)
+            posteriors, before = self.speaker.gmm.posteriors(cepstra)
+            self.speaker = after_hearing(self.speaker, steps, posteriors)
+            usual, after = (
+                each.gmm.posteriors(cepstra)[1] for each in (self.speaker.model, self.speaker)
             )
-        ratios = np.array(own) - usual
+        ratios = np.array([before.mean(), after.mean()]) - usual.mean()
         remembered = self.speaker.statistics.counts.sum() / 2
         share = min(1, len(steps) / min(remembered, RATIO_SECONDS * FRAME_RATE / STEP))
         self._ratios = self._ratios + share * (ratios - self._ratios)

@@ -60,7 +60,8 @@ class Spectrogram(QWidget):
         pixels = self.picture.spectrogram[::-1].tobytes()
         image = QImage(pixels, COLUMNS, ROWS, COLUMNS, QImage.Format.Format_Indexed8)
         image.setColorTable(self._shades)
-        painter.drawImage(area, image)
+        # Only for this format has Qt a quick way to scale.
+        painter.drawImage(area, image.convertToFormat(QImage.Format.Format_RGB32))
         places = area.left() + TIMES * area.width(), (1 - self.picture.pitch / ROWS) * area.height()
         track = pg.arrayToQPath(*places, connect="finite")
         # Qt draws hairlines many times faster than wide lines, so a few are stacked.
