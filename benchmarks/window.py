@@ -87,7 +87,7 @@ def client(arguments):
 
     from livevc.audio.devices import find_device
     from livevc.audio.files import read_audio
-    from livevc.audio.portaudio import open_stream
+    from livevc.audio.portaudio import PortAudioStream
     from livevc.dsp.resample import resample
 
     output = find_device(arguments.into, "output")
@@ -110,16 +110,19 @@ def client(arguments):
         return 0
 
     addresses = callback.address, counters.ctypes.data
-    with open_stream(
+    stream = PortAudioStream(
+        output.name,
         "output" if plays else "duplex",
         *addresses,
+        memory=counters,
         samplerate=output.sample_rate,
         blocksize=arguments.block,
         device=output.port if plays else (microphone.port, output.port),
         channels=channels if plays else (1, channels),
-    ):
-        for _ in sys.stdin:
-            print(counters[0], flush=True)
+    )
+    for _ in sys.stdin:
+        print(counters[0], flush=True)
+    stream.close()
 
 
 def start_client(stack, arguments, *options, **variables):

@@ -4,8 +4,10 @@ import os
 import re
 import secrets
 import stat
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from itertools import count
 from pathlib import Path
 
 import platformdirs
@@ -13,7 +15,12 @@ import platformdirs
 from livevc.errors import LivevcError
 
 LOCK_SECONDS = 20
+BUSY_TRIES, BUSY_SECONDS = 20, 0.1  # a virus scanner or an indexer soon lets go of a file
 UNSAFE_NAME = re.compile(r'[<>:"/\\|?*]|^(con|prn|aux|nul|com\d|lpt\d)(\.|$)', re.IGNORECASE)
+
+
+# For each file that could not be replaced, where its newest version is kept instead.
+_kept_beside: dict[Path, Path] = {}
 
 
 def data_folder() -> Path:
@@ -54,8 +61,31 @@ def check_writable(path: Path, overwrite: bool) -> None:
         raise LivevcError(f"Cannot write in {folder}; choose another place.")
 
 
+def _move_over(draft: Path, path: Path) -> None:
+    """Windows refuses while another program has the file open."""
+    for tries_left in reversed(range(BUSY_TRIES)):
+        try:
+            draft.replace(path)
+            break
+        except PermissionError:
+            if not (tries_left and path.exists()):
+                raise
+            time.sleep(BUSY_SECONDS)
+
+
+def _keep_beside(draft: Path, path: Path) -> Path:
+    names = (path.with_stem(f"{path.stem} ({number})") for number in count(2))
+    kept = _kept_beside.get(path) or next(name for name in names if not name.exists())
+    draft.replace(kept)
+    _kept_beside[path] = kept
+    return kept
+
+
 def replace_file(draft: Path, path: Path) -> None:
-    """Move `draft` to where `path` leads, with the permissions and owner of the file there."""
+    """Move `draft` to where `path` leads, with the permissions and owner of the file there.
+
+    If that file cannot be replaced, the error says where the draft is kept.
+    """
     path = real_path(path)
     if path.exists():
         old = path.stat()
@@ -65,7 +95,13 @@ def replace_file(draft: Path, path: Path) -> None:
                 os.chown(draft, old.st_uid, -1)
         with suppress(PermissionError):  # some disks have no permissions
             draft.chmod(stat.S_IMODE(old.st_mode))
-    draft.replace(path)
+    try:
+        _move_over(draft, path)
+    except PermissionError as error:
+        raise LivevcError(
+            f"Cannot replace {path}, which another program may have open. "
+            f"The new one is kept as {_keep_beside(draft, path).name}."
+        ) from error
 
 
 @contextmanager

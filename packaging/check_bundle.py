@@ -6,7 +6,8 @@
 
     uv run packaging/check_bundle.py [BUNDLE]
 
-On Linux it needs PulseAudio, and a screen such as `xvfb-run` gives.
+On Linux it needs PulseAudio, and a screen such as `xvfb-run` gives. Elsewhere, TRIAL_INPUT and
+TRIAL_OUTPUT name the sound devices.
 """
 
 import argparse
@@ -29,10 +30,10 @@ def main() -> None:
     bundle = parser.parse_args().bundle.resolve()
     with tempfile.TemporaryDirectory() as folder, read_only(bundle):
         variables = {"PATH": folder, "QT_QPA_PLATFORM": SCREEN}
-        trial = Trial(bundle / PROGRAM, Path(folder), **variables)
+        trial = Trial([bundle / PROGRAM], Path(folder), **variables)
         trial.do("convert", "workers", "train", "live", "doctor", "window")
         if sys.platform == "win32":
-            Trial(bundle / "livevc-window.exe", Path(folder), **variables).do("window")
+            Trial([bundle / "livevc-window.exe"], Path(folder), **variables).do("window")
 
 
 if __name__ == "__main__":

@@ -44,7 +44,7 @@ def check(python: str, lowest: bool, folder: Path) -> None:
         # Only the modules that are used get compiled, and once: far less than pip would do.
         bytecode = {"PYTHONPYCACHEPREFIX": str(folder / "bytecode")}
         with read_only(environment):
-            Trial(environment / PROGRAMS / "livevc", folder / "workspace", **bytecode).do(*jobs)
+            Trial([environment / PROGRAMS / "livevc"], folder / "workspace", **bytecode).do(*jobs)
 
     call(environment / PROGRAMS / "python", "--version")
     call(*install, wheel)

@@ -5,8 +5,8 @@
     python3 packaging/launch.py setup-tests    only the set-up for the tests
     python3 packaging/launch.py setup-system   only the system packages, for tests and bundles
 
-It needs only Python 3.11. It makes `.venv` in the checkout, and on Debian or Ubuntu it installs
-system libraries with apt, naming them first.
+It needs only Python 3.11 or later, and looks for one if an older one starts it. It makes `.venv`
+in the checkout, and on Debian or Ubuntu it installs system libraries with apt, naming them first.
 """
 
 import hashlib
@@ -20,6 +20,9 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 ENVIRONMENT = ROOT / ".venv"
+OLDEST_MINOR, NEWEST_MINOR = 11, 15  # of Python 3
+# Homebrew and python.org's installer may not be on the PATH of a program that Finder starts.
+MAC_FOLDERS = ("/opt/homebrew/bin", "/usr/local/bin")
 PROGRAMS = ENVIRONMENT / ("Scripts" if os.name == "nt" else "bin")
 TO_RUN = (
     "libportaudio2 libasound2-plugins libegl1 libgl1 libdbus-1-3 libfontconfig1 libglib2.0-0 "
@@ -43,6 +46,36 @@ CHECKS = (
 
 def say(message: str) -> None:
     print(message, file=sys.stderr, flush=True)
+
+
+def is_new_enough(python: list[str]) -> bool:
+    check = f"import sys; sys.exit(sys.version_info < (3, {OLDEST_MINOR}))"
+    try:
+        return not subprocess.run([*python, "-c", check], capture_output=True).returncode
+    except OSError:
+        return False
+
+
+def with_newer_python(arguments: list[str]) -> int:
+    folders = os.pathsep.join([*os.get_exec_path(), *MAC_FOLDERS * (sys.platform == "darwin")])
+    # The oldest that will do has the most wheels.
+    for minor in range(OLDEST_MINOR, NEWEST_MINOR + 1):
+        for name, *options in ([f"python3.{minor}"], ["py", f"-3.{minor}"]):
+            program = shutil.which(name, path=folders)
+            if program and is_new_enough([program, *options]):
+                return hand_over([program, *options, __file__, *arguments])
+    say(
+        f"livevc needs Python 3.{OLDEST_MINOR} or later, and this is {sys.version.split()[0]}. "
+        "Install a newer one, from python.org or your package manager, and run this again."
+    )
+    return 2
+
+
+def hand_over(command: list[str]) -> int:
+    if os.name != "nt":
+        # Ctrl-C must reach livevc alone, so that it can save the profile.
+        os.execv(command[0], command)
+    return subprocess.call(command)
 
 
 def install_system_packages(names: list[str]) -> None:
@@ -79,14 +112,15 @@ def set_up(for_tests: bool) -> None:
         return
     install_system_packages(system_packages(for_tests))
     say(f"Installing livevc and its Python packages in {ENVIRONMENT}")
-    if not shutil.which("pip", path=PROGRAMS):
-        venv.create(ENVIRONMENT, with_pip=True, symlinks=os.name != "nt")
+    if not (shutil.which("pip", path=PROGRAMS) and is_new_enough([str(PROGRAMS / "python")])):
+        venv.create(ENVIRONMENT, clear=True, with_pip=True, symlinks=os.name != "nt")
     install = [
         PROGRAMS / "python",
         "-m",
         "pip",
         "install",
         "-q",
+        "--prefer-binary",
         "--no-compile",  # little of it is ever imported
         "-e",
         ".[dev]" if for_tests else ".",
@@ -96,6 +130,8 @@ def set_up(for_tests: bool) -> None:
 
 
 def main(arguments: list[str]) -> int:
+    if sys.version_info < (3, OLDEST_MINOR):
+        return with_newer_python(arguments)
     try:
         if arguments[:1] == ["setup-system"]:
             install_system_packages(system_packages(for_tests=True))
@@ -109,11 +145,7 @@ def main(arguments: list[str]) -> int:
     if arguments[:1] == ["test"]:
         results = (subprocess.call([PROGRAMS / name, *rest], cwd=ROOT) for name, *rest in CHECKS)
         return next((result for result in results if result), 0)
-    command = [str(PROGRAMS / "livevc"), *arguments]
-    if os.name != "nt":
-        # Ctrl-C must reach livevc alone, so that it can save the profile.
-        os.execv(command[0], command)
-    return subprocess.call(command)
+    return hand_over([str(PROGRAMS / "livevc"), *arguments])
 
 
 if __name__ == "__main__":

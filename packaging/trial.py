@@ -6,14 +6,13 @@ Each job starts in a folder and a home of its own, and is judged by what it puts
 import json
 import os
 import shutil
-import signal
 import stat
 import subprocess
 import sys
 import tempfile
 import time
 import wave
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -27,6 +26,7 @@ from tests.sound_servers import RATE, pulseaudio, running, speak_and_record  # n
 CLIP = ROOT / "assets" / "demo.ogg"  # a woman's voice
 LOW, HIGH = (80, 150), (165, 300)  # the median pitch of a man and of a woman, in Hz
 PATIENCE = 900  # seconds for one command; it only ends a hang
+PIPES = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
 
 
 def expect(condition: object, complaint: str) -> None:
@@ -90,8 +90,15 @@ def read_only(installation: Path) -> Iterator[None]:
 class Trial:
     """`convert` comes first: the other jobs use the speech that it makes."""
 
-    def __init__(self, program: Path, workspace: Path, **variables: str) -> None:
-        self.command = [*_as_ordinary_user(), str(program)]
+    def __init__(
+        self,
+        command: Sequence[str | Path],
+        workspace: Path,
+        is_windows: bool = os.name == "nt",
+        **variables: str,
+    ) -> None:
+        self.command = [*_as_ordinary_user(), *map(str, command)]
+        self.is_windows = is_windows
         self.workspace = workspace
         (workspace / "home").mkdir(parents=True, exist_ok=True)
         self.variables = {
@@ -111,9 +118,10 @@ class Trial:
             [*self.command, *map(str, arguments)],
             cwd=self.workspace,
             env=os.environ | self.variables,
+            stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
-            text=True,
+            encoding="utf-8",
             errors="replace",
             timeout=PATIENCE,
         )
@@ -141,6 +149,10 @@ class Trial:
             same = np.array_equal(read_wav(result / name), read_wav(self.workspace / "man.wav"))
             expect(same, "a worker process gave another result than the main one")
 
+    def names(self) -> None:
+        self.run("voices", "invent", "--seed", "1", "-o", "Łucja.voice", "--overwrite")
+        expect("Łucja" in self.run("voices", "install", "Łucja.voice"), "a name was garbled")
+
     def train(self) -> None:
         target = Path(tempfile.mkdtemp(dir=self.workspace))
         shutil.copy(CLIP, target)
@@ -149,21 +161,25 @@ class Trial:
         expect_pitch(read_wav(self.workspace / "new.wav"), HIGH, "the new voice")
 
     def live(self) -> None:
-        command = [*self.command, "live", "--json", "--voice", "cedar", "--block", "2048"]
-        command += ["--input", "pulse", "--output", "pulse"]
+        """Only on Linux does it make its own devices, and speak into them."""
+        words = ["live", "--json", "--voice", "cedar", "--seconds", "12"]
+        if sys.platform != "linux":
+            words += ["--input", os.environ["TRIAL_INPUT"], "--output", os.environ["TRIAL_OUTPUT"]]
+            reports = [each for each in self.run(*words).splitlines() if each.startswith("{")]
+            expect(json.loads(reports[-1])["seconds"] > 10, "`livevc live` converted nothing")
+            return
         with (
             pulseaudio() as env,
-            running(
-                command, env | self.variables, cwd=self.workspace, stdout=subprocess.PIPE
-            ) as live,
+            running([*self.command, *words], env | self.variables, **PIPES) as live,
         ):
             first = live.stdout.readline()
-            expect(first, "`livevc live` ended before it began")
+            expect(first, f"`livevc live` ended before it began: {first or live.stderr.read()}")
             _, output = speak_and_record(env, read_wav(self.workspace / "woman.wav")[: 8 * RATE])
-            live.send_signal(signal.SIGINT)
             reports = [first, *live.communicate(timeout=PATIENCE)[0].splitlines()]
         expect(live.returncode == 0, f"`livevc live` exited {live.returncode}")
-        expect(json.loads(reports[-1])["updates"], "`livevc live` never adapted")
+        last = json.loads(reports[-1])
+        expect(last["updates"], "`livevc live` never adapted")
+        print(f"  live: {last['dropouts']} dropouts, {last['delay_ms']:.0f} ms stated", flush=True)
         expect_pitch(output, LOW, "the live output")
 
     def doctor(self) -> None:
@@ -180,9 +196,7 @@ class Trial:
         profiles = Path(self.variables["LIVEVC_HOME"], "profiles")
         env = {"QT_QPA_PLATFORM": "offscreen"} | os.environ | self.variables
         deadline = time.monotonic() + PATIENCE
-        with running(
-            self.command, env, cwd=self.workspace, stderr=subprocess.PIPE, text=True
-        ) as window:
+        with running(self.command, env, cwd=self.workspace, text=True, **PIPES) as window:
             while not any(profiles.glob("Me.*")) and window.poll() is None:
                 expect(time.monotonic() < deadline, "the window never finished loading")
                 time.sleep(0.05)
@@ -190,13 +204,10 @@ class Trial:
             window.terminate()
             errors = window.communicate(timeout=PATIENCE)[1]
         # On Windows, `terminate` kills.
-        clean = opened and "Traceback" not in errors and (os.name == "nt" or not window.returncode)
+        clean = opened and "Traceback" not in errors and (self.is_windows or not window.returncode)
         expect(clean, f"the window exited {window.returncode}:\n{errors}")
 
     def do(self, *jobs: str) -> None:
         for job in jobs:
-            if job == "live" and sys.platform != "linux":
-                print("  live: left out, as only Linux has the virtual device", flush=True)
-            else:
-                getattr(self, job)()
-                print(f"  {job}: passed", flush=True)
+            getattr(self, job)()
+            print(f"  {job}: passed", flush=True)

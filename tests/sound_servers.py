@@ -7,6 +7,7 @@ import subprocess
 import tempfile
 import time
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -110,20 +111,35 @@ class PipeWire:
     def _succeeds(self, *command):
         return not subprocess.run(command, env=self.env, capture_output=True).returncode
 
+    def _make_node(self, name, kind, layout, priority):
+        node = (
+            f"{{ factory.name=support.null-audio-sink node.name={name} node.description={name} "
+            f"media.class=Audio/{kind} audio.position=[{layout}] object.linger=true "
+            f"priority.session={priority} }}"
+        )
+        assert self._succeeds("pw-cli", "create-node", "adapter", node)
+
     def restart(self):
         self._pulse_layer.close()
         self._daemon.close()
         self._start(self._daemon, "pipewire")
         wait_until(lambda: self._succeeds("pw-cli", "info", "0"))
         for name, kind in (("mic", "Source/Virtual"), ("speaker", "Sink")):
-            node = (
-                f"{{ factory.name=support.null-audio-sink node.name={name} node.description={name} "
-                f"media.class=Audio/{kind} audio.position=[MONO] object.linger=true "
-                "priority.session=1000 }"
-            )
-            assert self._succeeds("pw-cli", "create-node", "adapter", node)
+            self._make_node(name, kind, "MONO", 1000)
         self._start(self._daemon, "wireplumber")
         self.restart_pulse_layer()
+
+    def with_bus(self):
+        """The environment, with "feed" and "bus" added to work as `pulseaudio`'s do."""
+        for name, layout in (("feed", "MONO"), ("bus", "FL FR")):
+            self._make_node(name, "Sink", layout, 10)
+        for link in (
+            ("feed:monitor_MONO", "mic:input_MONO"),
+            ("feed:monitor_MONO", "bus:playback_FL"),
+            ("speaker:monitor_MONO", "bus:playback_FR"),
+        ):
+            wait_until(partial(self._succeeds, "pw-link", *link), 10)
+        return self.env
 
     def restart_pulse_layer(self):
         self._pulse_layer.close()

@@ -42,20 +42,41 @@ jobs:
       - run: python -m pip install uv
       - run: uv run packaging/check_install.py --python ${{ matrix.python }} ${{ matrix.options }}
 
+  wheels:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.11"
+      - run: python -m pip install uv
+      - run: uv run packaging/check_wheels.py
+
   bundle:
     runs-on: ${{ matrix.system }}
     timeout-minutes: 40
     strategy:
       fail-fast: false
       matrix:
-        # A Linux bundle runs only where glibc is as new as the builder's, so that one is old.
-        system: [ubuntu-22.04, windows-2025, macos-15]
+        include:
+          # A Linux bundle runs only where glibc is as new as the builder's.
+          - system: ubuntu-24.04
+          - {system: windows-2025, input: CABLE Output, output: Speakers}
+          - {system: macos-15, input: BlackHole 2ch, output: BlackHole 16ch}
+    env:
+      TRIAL_INPUT: ${{ matrix.input }}
+      TRIAL_OUTPUT: ${{ matrix.output }}
     steps:
       - uses: actions/checkout@v5
       - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
       - run: python packaging/launch.py setup-system
+      - if: runner.os == 'Windows'
+        uses: LABSN/sound-ci-helpers@v1
+      - if: runner.os == 'macOS'
+        run: brew install blackhole-2ch blackhole-16ch && sudo killall coreaudiod
       - run: python packaging/bundle/build.py
       - run: python -m pip install uv
       - run: ${{ runner.os == 'Linux' && 'xvfb-run -a' || '' }} uv run packaging/check_bundle.py

@@ -22,7 +22,12 @@ PRIVATE_OUTPUT = re.compile(
     re.IGNORECASE,
 )
 CABLE = re.compile(r"\bCABLE\b|BlackHole")
-SOCKET = re.compile(r" \(hw:\d+,")
+CABLE_NAME = re.compile(r"CABLE(-\w)?|BlackHole \w+")  # that both of its ends start with
+# Where a device is plugged in: ALSA gives its card's number, and Windows counts its USB ports.
+SOCKET = re.compile(r" \(hw:\d+,|(?<=\()\d+- |^\d+- ")
+# Of the entries that one device has, these have the least delay, and its whole name.
+BEST_HOST_APIS = (SERVER, "Windows WASAPI")
+BLOCK, BRIDGE_BLOCK = 128, 512  # samples; ALSA's bridge keeps up only with longer ones
 
 
 @dataclass(frozen=True)
@@ -37,11 +42,16 @@ class Device:
     default_output: bool
     port: int  # PortAudio's number for it, or for the bridge that leads to it
     route: str = ""  # the sound server's name for it
+    is_spare: bool = False  # its port is that of the spare PortAudio
 
     @property
     def label(self) -> str:
         """Names the device to `find_device` from one run to the next."""
         return f"{self.name}, {self.host_api}"
+
+    def is_labelled(self, label: str) -> bool:
+        """Whether that is its label, though perhaps from when it was in another socket."""
+        return SOCKET.sub("", label).casefold() == SOCKET.sub("", self.label).casefold()
 
     @property
     def may_feed_back(self) -> bool:
@@ -61,10 +71,14 @@ class Device:
     def is_jack(self) -> bool:
         return "JACK" in self.host_api
 
-    @property
-    def safe_block(self) -> int:
-        """Samples in a buffer. ALSA's bridge to a sound server keeps up only with longer ones."""
-        return 512 if self.is_bridged else 128
+    def block(self, wanted: int) -> int:
+        """The samples to ask PortAudio for, where 0 leaves them to the device.
+
+        JACK and WASAPI keep their own period, and cutting that anew would only add delay.
+        """
+        if self.is_jack or (not wanted and "WASAPI" in self.host_api):
+            return 0
+        return wanted or (BRIDGE_BLOCK if self.is_bridged else BLOCK)
 
     def channels(self, direction: Direction) -> int:
         """Every input, since the microphone may be on any. Mono goes to both ears."""
@@ -79,8 +93,8 @@ class Device:
         return not self.is_bridged and (self.index == other.index or both_jack)
 
 
-def _portaudio_devices() -> list[Device]:
-    with portaudio() as library:
+def _portaudio_devices(spare: bool) -> list[Device]:
+    with portaudio(spare) as library:
         apis = library.query_hostapis()
         defaults = list(library.default.device)
         listed = library.query_devices()
@@ -99,6 +113,7 @@ def _portaudio_devices() -> list[Device]:
             default_input=found["index"] == defaults[0],
             default_output=found["index"] == defaults[1],
             port=found["index"],
+            is_spare=spare,
         )
         for found in listed
     ]
@@ -115,9 +130,9 @@ def _behind(bridge: Device, endpoint: Endpoint) -> Device:
     )
 
 
-def list_devices() -> list[Device]:
+def list_devices(spare: bool = False) -> list[Device]:
     """PortAudio's devices, and then the sound server's."""
-    devices = _portaudio_devices()
+    devices = _portaudio_devices(spare)
     bridges = [each for name in BRIDGES[:2] for each in devices if each.label == f"{name}, ALSA"]
     if not bridges:
         return devices
@@ -132,11 +147,11 @@ def list_devices() -> list[Device]:
     return devices
 
 
-def devices_for(direction: Direction) -> list[Device]:
+def devices_for(direction: Direction, spare: bool = False) -> list[Device]:
     """Those that can record or play, the default first. livevc does not listen to itself."""
     usable = [
         device
-        for device in list_devices()
+        for device in list_devices(spare)
         if getattr(device, f"{direction}s") and device.route != VIRTUAL_SOURCE
     ]
     return sorted(usable, key=lambda device: not getattr(device, f"default_{direction}"))
@@ -150,8 +165,10 @@ def _match(wanted: str | int, usable: list[Device], kind: str) -> Device:
         if text in (str(each.index), each.label.casefold(), each.name.casefold())
         or (each.route and text == each.route.casefold())
     ]
+    found = found or [each for each in usable if each.is_labelled(text)]
     if not found and not text.isdecimal():
         found = [each for each in usable if text in each.label.casefold()]
+        found = [each for each in found if each.host_api in BEST_HOST_APIS] or found
     if not found:
         raise LivevcError(f"No {kind} matches {str(wanted)!r}; `livevc devices` lists them.")
     if len({each.name for each in found}) > 1:
@@ -174,38 +191,62 @@ def _pin_microphone(bridge: Device) -> Device:
     return _behind(bridge, chosen[0]) if chosen else bridge
 
 
+def _real_microphone(usable: list[Device]) -> Device:
+    """The default, unless that is a cable, as it is set for programs that cannot choose."""
+    if not CABLE.search(usable[0].name):
+        return usable[0]
+    others = [each for each in usable if each.host_api == usable[0].host_api]
+    others = [each for each in others if not CABLE.search(each.name)]
+    if len(others) != 1:
+        raise LivevcError(
+            f"The system's default microphone is the cable {usable[0].name}; "
+            "choose your real one by name."
+        )
+    return others[0]
+
+
+def refuse_loop(microphone: Device | None, output: Device) -> None:
+    """Raise if the microphone is the far end of the cable that the output goes into."""
+    ends = [CABLE_NAME.match(each.name) for each in (microphone, output) if each]
+    if microphone and ends[0] and ends[1] and ends[0][0] == ends[1][0]:
+        raise LivevcError(
+            f"{microphone.name} carries livevc's own output; choose your real microphone."
+        )
+
+
 def find_device(wanted: str | int | None, direction: Direction) -> Device:
     """A device by its number, label, name or a part of its name. None is the default."""
     usable = devices_for(direction)
     kind = "microphone" if direction == "input" else "output device"
     if wanted is None and not usable:
         raise LivevcError(f"No {kind} was found; connect one and try again.")
-    device = usable[0] if wanted is None else _match(wanted, usable, kind)
+    if wanted is not None:
+        device = _match(wanted, usable, kind)
+    else:
+        device = _real_microphone(usable) if direction == "input" else usable[0]
     unpinned = direction == "input" and device.is_bridged and not device.route
     return _pin_microphone(device) if unpinned else device
 
 
-def find_again(device: Device, direction: Direction, others: frozenset[str]) -> Device:
+def find_again(
+    device: Device, direction: Direction, others: frozenset[str], spare: bool = False
+) -> Device:
     """The same device, after it was lost. `others` are the labels that were there beside it."""
     if device.route and all(each.route != device.route for each in list_endpoints()):
         raise LivevcError(f"{device.route if device.host_api != SERVER else device.name} is gone.")
-    usable = devices_for(direction)
+    usable = devices_for(direction, spare)
     if device.host_api == SERVER:
         found = [each for each in usable if each.route == device.route]
     else:
-        # ALSA's name holds the card's number, which may be another when it is plugged in again.
         found = [
             each
             for each in usable
             if each.label == device.label
-            or (
-                each.label not in others
-                and SOCKET.sub("", each.label) == SOCKET.sub("", device.label)
-            )
+            or (each.label not in others and each.is_labelled(device.label))
         ]
     if not found:
         raise LivevcError(f"{device.name} is gone.")
-    return replace(device, index=found[0].index, port=found[0].port)
+    return replace(device, index=found[0].index, port=found[0].port, is_spare=spare)
 
 
 def accepted_rate(device: Device, direction: Direction) -> int:
@@ -213,7 +254,7 @@ def accepted_rate(device: Device, direction: Direction) -> int:
     if device.is_bridged:
         # A sound server takes any, and mostly runs at this one.
         return USUAL_RATES[0]
-    with portaudio() as library:
+    with portaudio(device.is_spare) as library:
         check = getattr(library, f"check_{direction}_settings")
         for rate in (device.sample_rate, *USUAL_RATES):
             try:

@@ -2,9 +2,11 @@
 
 import atexit
 import ctypes
+import importlib.util
 import shutil
 import tempfile
 import threading
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from concurrent.futures import wait
 from contextlib import contextmanager
@@ -13,6 +15,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from livevc.audio.com import initialise_com
 from livevc.audio.server import require_unfrozen_server
 from livevc.errors import LivevcError
 from livevc.progress import in_background
@@ -23,7 +26,8 @@ WAITING_SECONDS = 10.0
 
 # PortAudio is not thread-safe.
 _lock = threading.RLock()
-_open_streams: dict[Any, object] = {}  # each with the memory that its callback uses
+# For each copy of PortAudio, its streams, with the memory that their callbacks use.
+_open_streams: defaultdict[ModuleType, dict["PortAudioStream", object]] = defaultdict(dict)
 
 
 @cache
@@ -41,13 +45,28 @@ def _sounddevice() -> ModuleType:
     return sounddevice
 
 
+@cache
+def _spare_sounddevice() -> Any:
+    """A second copy, on a second PortAudio."""
+    spec = _sounddevice().__spec__
+    assert spec and spec.loader
+    library = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(library)
+    atexit.unregister(library._exit_handler)
+    atexit.register(_leave, library)
+    library._terminate()  # this only counts down, as it has been using the first PortAudio
+    _load_afresh(library)
+    return library
+
+
 @contextmanager
-def portaudio() -> Iterator[ModuleType]:
-    """sounddevice, for one thread at a time."""
+def portaudio(spare: bool = False) -> Iterator[ModuleType]:
+    """sounddevice, for one thread at a time. The `spare` has its own list of devices."""
     if not _lock.acquire(timeout=WAITING_SECONDS):
         raise LivevcError("The sound system does not answer; restart it, and try again.")
     try:
-        yield _sounddevice()
+        initialise_com()
+        yield _spare_sounddevice() if spare else _sounddevice()
     finally:
         _lock.release()
 
@@ -68,12 +87,13 @@ def _abandon(library: Any) -> None:
 
     Even at its exit, Python would otherwise unload the library from under them.
     """
-    kept = (library._lib, dict(_open_streams))
+    kept = (library._lib, dict(_open_streams[library]))
     ctypes.pythonapi.Py_IncRef(ctypes.py_object(kept))
 
 
 def _leave(library: ModuleType) -> None:
-    if _lock.acquire(blocking=False) and not _open_streams and _can_stop(library):
+    initialise_com()
+    if _lock.acquire(blocking=False) and not _open_streams[library] and _can_stop(library):
         library._exit_handler()
     else:
         _abandon(library)
@@ -90,7 +110,7 @@ def _library_file(name: str) -> Path:
 def _load_afresh(library: Any) -> None:
     """Leave a PortAudio that cannot be stopped as it is, and load a separate copy of it."""
     _abandon(library)
-    _open_streams.clear()
+    _open_streams[library].clear()
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         copy = shutil.copy(_library_file(library._libname), Path(folder, "portaudio.dll"))
         library._lib = library._ffi.dlopen(str(copy))
@@ -98,10 +118,10 @@ def _load_afresh(library: Any) -> None:
     library._initialize()
 
 
-def rescan_devices() -> None:
+def rescan_devices(spare: bool = False) -> None:
     """PortAudio lists devices only as it starts. That ends streams, so none may be open."""
-    with portaudio() as library:
-        if _open_streams:
+    with portaudio(spare) as library:
+        if _open_streams[library]:
             return
         require_unfrozen_server()
         if _can_stop(library):
@@ -111,56 +131,85 @@ def rescan_devices() -> None:
             _load_afresh(library)
 
 
-def open_stream(kind: str, callback: int, userdata: int, **settings: Any) -> Any:
-    """A float32 stream, not yet started, whose callback is the C function at `callback`."""
-    with portaudio() as library:
-        # sounddevice offers this base class to libraries that bring their own C callback.
-        stream = library._StreamBase(
-            kind,
-            dtype="float32",
-            latency="low",
-            wrap_callback=None,
-            callback=library._ffi.cast("PaStreamCallback*", callback),
-            userdata=library._ffi.cast("void*", userdata),
-            **settings,
-        )
-        _open_streams[stream] = None
-        return stream
-
-
-def _finishes_within(seconds: float, call: Callable[[], object]) -> bool:
-    """Whether `call` returned in time. It raises as `call` does, and replaces a hung PortAudio."""
-    outcome = in_background(call)
-    if wait([outcome], seconds).done:
-        outcome.result()
-        return True
-    _load_afresh(_sounddevice())
-    return False
-
-
-def start_stream(stream: Any, memory: object) -> None:
-    """Start it or close it: through a busy sound server, starting can hang.
+class PortAudioStream:
+    """A running float32 stream, whose callback is the C function at `callback`.
 
     The callback's `memory` is kept until the stream has closed, or for good if it will not.
     """
-    with portaudio() as library:
-        _open_streams[stream] = memory
-        try:
-            started = _finishes_within(STARTING_SECONDS, stream.start)
-        except library.PortAudioError:
-            close_stream(stream)
-            raise
-        if not started:
-            raise library.PortAudioError("it does not start")
 
+    dropouts = 0  # its callback is told of them
 
-def is_open(stream: Any) -> bool:
-    """False also for a stream that was left behind with its PortAudio."""
-    return stream in _open_streams
+    def __init__(
+        self,
+        name: str,
+        kind: str,
+        callback: int,
+        userdata: int,
+        memory: object,
+        spare: bool = False,
+        **settings: Any,
+    ) -> None:
+        self._spare = spare
+        with portaudio(spare) as library:
+            self._library = library
+            try:
+                # sounddevice offers this base class to libraries that bring their own C callback.
+                self._stream = library._StreamBase(
+                    kind,
+                    dtype="float32",
+                    latency="low",
+                    wrap_callback=None,
+                    callback=library._ffi.cast("PaStreamCallback*", callback),
+                    userdata=library._ffi.cast("void*", userdata),
+                    **settings,
+                )
+                _open_streams[library][self] = memory
+                # With a failing device, starting can hang.
+                if not self._finishes_within(STARTING_SECONDS, self._stream.start):
+                    raise library.PortAudioError("it does not start")
+            except library.PortAudioError as error:
+                self.close()
+                raise LivevcError(
+                    f"Cannot use {name} ({error.args[0]}); "
+                    "close what else uses it, or choose another."
+                ) from error
 
+    def _finishes_within(self, seconds: float, call: Callable[[], object]) -> bool:
+        """Whether `call` returned in time. It raises as that does; a hung PortAudio is left."""
 
-def close_stream(stream: Any) -> None:
-    """Close it, or leave it behind if the device will not let go."""
-    with portaudio():
-        if is_open(stream) and _finishes_within(CLOSING_SECONDS, stream.close):
-            del _open_streams[stream]
+        def with_com() -> None:
+            initialise_com()
+            call()
+
+        outcome = in_background(with_com)
+        if wait([outcome], seconds).done:
+            outcome.result()
+            return True
+        _load_afresh(self._library)
+        return False
+
+    @property
+    def _is_open(self) -> bool:
+        """False also for a stream that was left behind with its PortAudio."""
+        initialise_com()
+        return self in _open_streams[self._library]
+
+    def close(self) -> None:
+        """Close it, or leave it behind if the device will not let go."""
+        with portaudio(self._spare):
+            if self._is_open and self._finishes_within(CLOSING_SECONDS, self._stream.close):
+                del _open_streams[self._library][self]
+
+    @property
+    def is_active(self) -> bool:
+        return self._is_open and bool(self._stream.active)
+
+    @property
+    def latency(self) -> float:
+        """Seconds, as the devices reported them at the start."""
+        latency = self._stream.latency
+        return float(sum(latency) if isinstance(latency, tuple) else latency)
+
+    @property
+    def load(self) -> float:
+        return float(self._stream.cpu_load) if self._is_open else 0.0

@@ -106,29 +106,6 @@ def list_endpoints() -> list[Endpoint]:
     return []
 
 
-@contextmanager
-def routing(direction: Direction, route: str, tag: str) -> Iterator[None]:
-    """An ALSA stream opened inside goes to `route`, if one is given, and carries `tag`.
-
-    ALSA's bridges take these from the environment alone. Moving the stream afterwards would be
-    remembered by the server, for every Python program.
-    """
-    wanted = {
-        "PULSE_PROP_OVERRIDE": f"application.name=livevc {TAG}={tag}",
-        "PIPEWIRE_PROPS": f"{{ application.name=livevc {TAG}={tag} }}",
-    }
-    if route:
-        wanted |= {ROUTE_VARIABLES[direction]: route, "PIPEWIRE_NODE": route}
-    before = {name: os.environ[name] for name in wanted if name in os.environ}
-    os.environ.update(wanted)
-    try:
-        yield
-    finally:
-        for name in wanted:
-            del os.environ[name]
-        os.environ.update(before)
-
-
 class Watch:
     """Where the server has put streams. It moves them, unasked, when their device goes."""
 

@@ -3,6 +3,7 @@
 import atexit
 import errno
 import gc
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -21,6 +22,16 @@ def _drop_undeliverable_output() -> None:
             stream.flush()
         except OSError:
             os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
+def _allow_any_letter() -> None:
+    """Windows gives redirected output the system's code page, which lacks most names' letters."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            if sys.platform == "win32" and "PYTHONIOENCODING" not in os.environ:
+                stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+            elif stream.errors == "strict" or stream.encoding.lower() != "utf-8":
+                stream.reconfigure(errors="backslashreplace")
 
 
 def _flush_results() -> None:
@@ -57,6 +68,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     # short command's time.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
+    _allow_any_letter()
     try:
         return _run(argv)
     except BrokenPipeError:

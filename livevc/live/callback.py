@@ -70,15 +70,15 @@ def _lead(
     state: Structure, rings: Structure, microphone: np.ndarray, out: np.ndarray, now: int
 ) -> None:
     heard = state.mono[: len(out)]
-    done = rings.input.written[0]
+    done, rate = rings.input.written[0], structure_at(state.engine, ENGINE).rate
     if state.clip:
         fill(heard, 0.0)
         copy(floats_at(state.clip, state.clip_samples)[done : done + len(out)], heard)
     else:
-        choose_channel(state.inputs, microphone, structure_at(state.engine, ENGINE).rate, heard)
+        choose_channel(state.inputs, microphone, rate, heard)
     process(state.engine, heard, out)
-    write_ring(rings.input, heard, now)
-    write_ring(rings.output, out, now)
+    write_ring(rings.input, heard, rate, now)
+    write_ring(rings.output, out, rate, now)
 
 
 @spliced

@@ -1,17 +1,17 @@
 """One running device stream, and the memory that its callback uses."""
 
 import secrets
-from contextlib import nullcontext
 from dataclasses import dataclass
 
 import numpy as np
 
 from livevc.audio.devices import Device, accepted_rate
-from livevc.audio.portaudio import close_stream, is_open, open_stream, portaudio, start_stream
-from livevc.audio.server import Direction, routing
+from livevc.audio.portaudio import PortAudioStream
+from livevc.audio.server import Direction
 from livevc.errors import LivevcError
 from livevc.live.callback import STREAM_STATE, audio_callback, clock_address
 from livevc.live.rings import prepare_follower
+from livevc.live.server_stream import ServerStream
 from livevc.native import Structure, address, allocate
 from livevc.stream.engine import Engine
 
@@ -27,14 +27,20 @@ class SharedMemory:
     engine: Engine
     rings: Structure
     clip: np.ndarray | None  # at the engine's rate, in place of a microphone
-    block: int
+    block: int  # 0 leaves it to each device
 
 
 class Stream:
     """The stream that `leads` runs the engine. Any other plays what that one converted."""
 
     def __init__(
-        self, shared: SharedMemory, sides: dict[Direction, Device], leads: bool, is_monitor: bool
+        self,
+        shared: SharedMemory,
+        sides: dict[Direction, Device],
+        *,
+        leads: bool,
+        is_monitor: bool,
+        uses_server: bool,
     ) -> None:
         self.sides = sides
         self.tag = secrets.token_hex(8)
@@ -43,10 +49,10 @@ class Stream:
         self._state = state = allocate(STREAM_STATE)
         self._samples_seen = 0
         self._stalled_checks = -WAKING_CHECKS
-        rate = shared.engine.sample_rate
+        self._rate = shared.engine.sample_rate
         channels = {side: device.channels(side) for side, device in sides.items()}
         state["inputs"]["channels"] = channels.get("input", 0)
-        state["outputs"] = channels.get("output", 0)
+        state["outputs"] = "output" in sides if uses_server else channels.get("output", 0)
         state["rings"] = address(shared.rings)
         state["clock"] = clock_address()
         if leads:
@@ -55,39 +61,36 @@ class Stream:
                 state["clip"] = shared.clip.ctypes.data
                 state["clip_samples"] = len(shared.clip)
         else:
-            rate = accepted_rate(sides["output"], "output")
-            prepare_follower(state["follower"], shared.engine.sample_rate, rate)
+            self._rate = accepted_rate(sides["output"], "output")
+            prepare_follower(state["follower"], shared.engine.sample_rate, self._rate)
         state["is_monitor"] = is_monitor
         state["is_open"] = True
-        self._start(rate, list(channels.values()))
+        try:
+            self._stream = self._through_server() if uses_server else self._through_portaudio()
+        except LivevcError:
+            self.silence()
+            raise
 
-    def _start(self, rate: int, channels: list[int]) -> None:
+    def _through_server(self) -> ServerStream | PortAudioStream:
+        addresses = self._callback.address, address(self._state)
+        return ServerStream(self.sides, *addresses, self._rate, self._shared.block, self.tag)
+
+    def _through_portaudio(self) -> ServerStream | PortAudioStream:
         (side, device), *others = self.sides.items()
         ports = [each.port for each in self.sides.values()]
-        with portaudio() as library:
-            try:
-                with routing(side, device.route, self.tag) if device.is_bridged else nullcontext():
-                    self._stream = open_stream(
-                        "duplex" if others else side,
-                        self._callback.address,
-                        address(self._state),
-                        samplerate=rate,
-                        # JACK keeps its own period, and PortAudio would add a block to cut it anew.
-                        blocksize=0 if device.is_jack else self._shared.block,
-                        device=ports if others else ports[0],
-                        channels=channels if others else channels[0],
-                    )
-                start_stream(self._stream, self)
-            except library.PortAudioError as error:
-                self.silence()
-                raise LivevcError(
-                    f"Cannot use {self.name} ({error.args[0]}); "
-                    "close what else uses it, or choose another."
-                ) from error
-
-    @property
-    def name(self) -> str:
-        return " and ".join(dict.fromkeys(device.name for device in self.sides.values()))
+        channels = [each.channels(direction) for direction, each in self.sides.items()]
+        return PortAudioStream(
+            " and ".join(dict.fromkeys(each.name for each in self.sides.values())),
+            "duplex" if others else side,
+            self._callback.address,
+            address(self._state),
+            memory=self,
+            spare=device.is_spare,
+            samplerate=self._rate,
+            blocksize=device.block(self._shared.block),
+            device=ports if others else ports[0],
+            channels=channels if others else channels[0],
+        )
 
     def silence(self) -> None:
         """From now on its callback gives only silence. This never waits for the device."""
@@ -95,15 +98,14 @@ class Stream:
 
     def close(self) -> None:
         self.silence()
-        close_stream(self._stream)
+        self._stream.close()
 
     def check_running(self) -> bool:
         """Whether it still runs. Call it ten times a second."""
         samples = int(self._state["samples"])
         self._stalled_checks = self._stalled_checks + 1 if samples == self._samples_seen else 0
         self._samples_seen = samples
-        is_stalled = self._stalled_checks >= STALLED_CHECKS
-        return is_open(self._stream) and self._stream.active and not is_stalled
+        return self._stream.is_active and self._stalled_checks < STALLED_CHECKS
 
     @property
     def has_begun(self) -> bool:
@@ -111,17 +113,17 @@ class Stream:
 
     @property
     def dropouts(self) -> int:
-        return int(self._state["dropouts"])
+        return int(self._state["dropouts"]) + self._stream.dropouts
 
     @property
     def load(self) -> float:
-        """The share of one core that the callback takes, as PortAudio measures it."""
-        return float(self._stream.cpu_load)
+        """The share of one core that the callback takes."""
+        return self._stream.load
 
     @property
     def delay(self) -> float:
         """Seconds that it adds, with the device's share as the device reports it."""
         follower = self._state["follower"]
         # The block being played is in the margin, and in what the device reports.
-        waiting = max(0.0, follower["margin"] - self._state["block"] / self._stream.samplerate)
-        return float(np.sum(self._stream.latency) + waiting)
+        waiting = max(0.0, follower["margin"] - self._state["block"] / self._rate)
+        return self._stream.latency + float(waiting)

@@ -81,20 +81,28 @@ class Connection:
             self._unanswered_polls += 1
         return self._trouble or (FROZEN if self._unanswered_polls >= FROZEN_POLLS else None)
 
-    def _open(self, *roles: Role) -> None:
-        sides = {_direction(role): self._devices[role] for role in roles}
-        if not self._watch and any(device.is_bridged for device in sides.values()):
+    def _uses_server(self, device: Device) -> bool:
+        if device.is_bridged and not self._watch:
             # ALSA's default device need not lead to a server.
             with suppress(LivevcError):
                 self._watch = Watch()
+        return bool(device.route or (device.is_bridged and self._watch))
+
+    def _open(self, *roles: Role) -> None:
         self._streams[roles[0]] = Stream(
-            self._shared, sides, leads=not self._streams, is_monitor=roles[0] == "monitor"
+            self._shared,
+            {_direction(role): self._devices[role] for role in roles},
+            leads=not self._streams,
+            is_monitor=roles[0] == "monitor",
+            uses_server=self._uses_server(self._devices[roles[0]]),
         )
 
     def _open_main(self) -> None:
         """One duplex stream is the fast case. Otherwise each device gets its own."""
-        microphone = self._devices.get("input")
-        if microphone and microphone.shares_clock_with(self._devices["output"]):
+        microphone, output = self._devices.get("input"), self._devices["output"]
+        if microphone and self._uses_server(microphone) and self._uses_server(output):
+            return self._open("input", "output")
+        if microphone and microphone.shares_clock_with(output):
             with suppress(LivevcError):
                 return self._open("input", "output")
         if microphone:
@@ -120,9 +128,11 @@ class Connection:
         """The streams that the server has taken off their devices."""
         routes, present = watch.own_routes()
         moved = []
-        for role, stream in self._streams.items():
-            device = self._devices[role]
-            route = routes.get(stream.tag, device.route)
+        for role, device in self._devices.items():
+            # A duplex stream is kept under the input's role.
+            stream = self._streams.get(role) or (role == "output" and self._streams.get("input"))
+            tag = f"{stream.tag}-{_direction(role)}" if stream else ""
+            route = routes.get(tag, device.route)
             if route == device.route:
                 continue
             if role in self._unpinned and (not device.route or device.route in present):
@@ -140,15 +150,17 @@ class Connection:
         self._stop.wait(deadline - time.monotonic())
         return [role for role, stream in self._streams.items() if not stream.check_running()]
 
-    def _find_again(self, role: Role) -> None:
+    def _find_again(self, role: Role, spare: bool = False) -> None:
         if self._devices[role].route == VIRTUAL_SINK:
             # It goes with a server that is restarted.
             virtual_microphone()
-        self._devices[role] = find_again(self._devices[role], _direction(role), self._others)
+        device = self._devices[role]
+        self._devices[role] = find_again(device, _direction(role), self._others, spare)
 
     def _restore(self) -> None:
         """The voice goes on without the monitor, which may be only a pair of headphones."""
-        if not self._streams:
+        is_running = bool(self._streams)
+        if not is_running:
             rescan_devices()
             try:
                 for role in [role for role in self._devices if role != "monitor"]:
@@ -158,7 +170,11 @@ class Connection:
                 self._close_all()
                 raise
         if "monitor" in self._devices:
-            self._find_again("monitor")
+            # Only a second PortAudio can look for devices while the first has streams open.
+            spare = is_running and not self._devices["monitor"].is_bridged
+            if spare:
+                rescan_devices(spare=True)
+            self._find_again("monitor", spare)
             self._open("monitor")
 
     @property

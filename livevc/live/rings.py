@@ -6,6 +6,7 @@ A ring has one writer, which never waits. Each reader keeps its own place in it.
 import numpy as np
 
 from livevc.dsp.resample import PHASES, interpolate, sinc_table
+from livevc.live.cadence import CADENCE, NANOSECOND, STALL_SECONDS, lag_at, note_callback
 from livevc.native import (
     Structure,
     floats,
@@ -24,23 +25,21 @@ MOST_JITTER_SECONDS = 0.04
 JITTER_MEMORY_SECONDS = 120
 STEERING = 0.2  # the change of speed for each second of surplus
 MOST_STEERING = 0.002
-STALL_SECONDS = 0.15
 SETTLING_SECONDS = 0.5
 # A surplus is dropped at once if a stall made it, and a smaller one if it lasts.
 LASTING_BACKLOG_SECONDS = 0.008
 LASTING_SECONDS = 0.25
-NANOSECOND = 1e-9
+LISTENING_SECONDS = 0.06  # to both devices' callbacks, before anything is played
 
 # Every sample is stored twice, a ring's length apart, so any stretch can be read in one piece.
 RING = structure(
     samples=floats(2 * RING_SAMPLES),
     written=(np.int64, (1,)),
-    block=np.int64,
-    # The clock, in nanoseconds, at the last two writes. The newest is at [written // block % 2].
-    stamps=(np.int64, (2,)),
+    cadence=CADENCE,
 )
 FOLLOWER = structure(
     sinc=floats(PHASES + 1, 2 * HALF_TAPS),
+    cadence=CADENCE,
     rate=np.float64,  # the ring's
     step=np.float64,
     position=np.float64,
@@ -56,14 +55,13 @@ FOLLOWER = structure(
 
 
 @kernel
-def write_ring(ring: Structure, samples: np.ndarray, now: int) -> None:
+def write_ring(ring: Structure, samples: np.ndarray, rate: int, now: int) -> None:
     start = ring.written[0] % RING_SAMPLES
     before_end = min(len(samples), RING_SAMPLES - start)
     copy(samples, ring.samples[start:])
     copy(samples[:before_end], ring.samples[RING_SAMPLES + start :])
     copy(samples[before_end:], ring.samples)
-    ring.block = len(samples)
-    ring.stamps[(ring.written[0] // len(samples) + 1) % 2] = now
+    note_callback(ring.cadence, len(samples) / rate, now)
     store_release(ring.written, ring.written[0] + len(samples))
 
 
@@ -100,18 +98,19 @@ def follow(follower: Structure, ring: Structure, out: np.ndarray, now: int) -> b
     """
     written = load_acquire(ring.written)
     seconds = len(out) * follower.step / follower.rate
-    block = ring.block / follower.rate
+    note_callback(follower.cadence, seconds, now)
     held = (written - follower.position) / follower.rate
     needed = seconds * (1 + MOST_STEERING) + (2 * HALF_TAPS + 1) / follower.rate
-    # By the fill alone, the writer's place is known only to a block, and the delay would wander.
-    since = (now - ring.stamps[written // max(1, ring.block) % 2]) * NANOSECOND
-    distance = held + min(max(since, 0.0), block)
+    # By the fill alone, the distance would wander by a block, or a burst of them, on either side.
+    distance = held + lag_at(ring.cadence, written / follower.rate, now)
+    distance -= lag_at(follower.cadence, follower.cadence.seconds, now)
     stalled = (now - follower.played) * NANOSECOND > 2 * seconds + STALL_SECONDS
     follower.steady = 0.0 if stalled else follower.steady + seconds
-    _set_margin(follower, needed + block, seconds)
+    _set_margin(follower, needed + ring.cadence.usual_lag, seconds)
     surplus = distance - follower.margin
     was_playing = follower.playing
-    if held < needed or (surplus < 0 and not was_playing):
+    is_known = min(ring.cadence.seconds, follower.cadence.seconds) > LISTENING_SECONDS
+    if held < needed or not (was_playing or (is_known and surplus >= 0)):
         follower.playing = False
         follower.jitter += SAFETY_SECONDS * was_playing
         fill(out, 0.0)

@@ -13,7 +13,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from livevc.audio.devices import Device, accepted_rate, find_device
+from livevc.audio.devices import Device, accepted_rate, find_device, refuse_loop
 from livevc.audio.server import Direction
 from livevc.audio.virtual import virtual_microphone
 from livevc.dsp.resample import resample
@@ -100,6 +100,7 @@ class LiveSession:
         )
         if monitor is not None:
             self.devices["monitor"] = find_device(monitor, "output")
+        refuse_loop(self.devices.get("input"), self.devices["output"])
         leader: Direction = "output" if clip else "input"
         self.sample_rate = accepted_rate(self.devices[leader], leader)
         self._engine = Engine(self.sample_rate, settings)
@@ -107,7 +108,7 @@ class LiveSession:
             self._engine,
             allocate(RINGS),
             resample(*clip, self.sample_rate) if clip else None,
-            block or max(device.safe_block for device in self.devices.values()),
+            block,
         )
         self.set_monitor_level(monitor_level)
         self._loop = AdaptationLoop(self._engine, voice, self.profile)

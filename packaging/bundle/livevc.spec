@@ -22,7 +22,8 @@ from licences import gather_licences  # noqa: E402
 
 # livevc uses no network, no terminal editing and no other toolkit.
 UNUSED_MODULES = ["_hashlib", "_ssl", "curses", "readline", "setuptools", "sqlite3", "tkinter"]
-UNUSED_FILES = re.compile(r"Qt6?Pdf|qpdf|Qt6.translations|opengl32sw|qgtk3|eglfs|EglFS")
+# sounddevice loads its ASIO builds of PortAudio only when asked, and they have their own licence.
+UNUSED_FILES = re.compile(r"Qt6?Pdf|qpdf|Qt6.translations|opengl32sw|qgtk3|eglfs|EglFS|-asio\.dll")
 # Of the build machine's own libraries, only those that a Linux desktop may lack are taken. An old
 # copy of any other (ALSA, GLib, D-Bus, libstdc++) would break the system's plugins that use it.
 NOT_ON_EVERY_DESKTOP = re.compile(

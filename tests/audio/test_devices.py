@@ -9,6 +9,8 @@ from livevc import LivevcError
 from livevc.audio import devices
 from livevc.audio.virtual import find_cable
 
+WASAPI = "Windows WASAPI"
+
 
 class RefusedError(Exception):
     pass
@@ -39,7 +41,7 @@ def connect(monkeypatch):
             check_input_settings=check,
             PortAudioError=RefusedError,
         )
-        monkeypatch.setattr(devices, "portaudio", lambda: nullcontext(library))
+        monkeypatch.setattr(devices, "portaudio", lambda _spare: nullcontext(library))
 
     return connect
 
@@ -76,3 +78,37 @@ def test_a_microphone_is_known_in_another_socket_and_its_twin_is_not_taken_for_i
         devices.find_again(device, "input", others)
     connect(twin, moved)
     assert devices.find_again(device, "input", others).port == 1
+
+
+def test_a_windows_microphone_is_known_in_another_usb_port(connect):
+    connect(("Microphone (Yeti)", WASAPI))
+    device = devices.find_device(None, "input")
+    connect(("Line In", WASAPI), ("Microphone (2- Yeti)", WASAPI))
+    assert devices.find_again(device, "input", {device.label}).port == 1
+    assert devices.find_device(device.label, "input").port == 1
+
+
+def test_a_name_that_mme_has_cut_is_no_second_device(connect):
+    name = "Microphone (Yeti Stereo Microphone)"
+    connect((name[:31], "MME"), (name, "Windows DirectSound"), (name, WASAPI))
+    device = devices.find_device("yeti", "input")
+    assert (device.port, device.block(0), device.block(256)) == (2, 0, 256)
+
+
+@pytest.mark.parametrize(
+    ("far_end", "near_end", "api"),
+    [
+        ("CABLE Output (VB-Audio Virtual Cable)", "CABLE Input (VB-Audio Virtual Cable)", WASAPI),
+        ("BlackHole 2ch", "BlackHole 2ch", "Core Audio"),
+    ],
+)
+def test_livevc_does_not_listen_to_its_own_cable(connect, far_end, near_end, api):
+    connect((far_end, api), (near_end, api), ("Yeti", api))
+    cable, output, real = devices.list_devices()
+    assert devices.find_device(None, "input") == real
+    devices.refuse_loop(cable, real)
+    with pytest.raises(LivevcError, match="own output"):
+        devices.refuse_loop(cable, output)
+    connect((far_end, api), ("Webcam", api), ("Yeti", api))
+    with pytest.raises(LivevcError, match="choose your real one"):
+        devices.find_device(None, "input")

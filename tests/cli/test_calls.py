@@ -61,8 +61,12 @@ def test_commands_reach_every_copy_over_sockets_that_are_private(pulse, high_spe
         assert control("previous") == [("classic", True, False)]
         assert control("previous") == [("willow", True, False)]
         assert control("mute", "off") == [("willow", False, False)]
-        out = speak_and_record(pulse, high_speech)[1]
-        assert decibels(out) > -40 and not is_cedar(out)
+
+        def has_changed():
+            out = speak_and_record(pulse, high_speech)[1]
+            return decibels(out) > -40 and not is_cedar(out)
+
+        wait_until(has_changed)  # the papers' voice may have had to compile first
         refusal = command(pulse, "control", "voice", "nobody")
         assert refusal.returncode == 2 and "nobody" in refusal.stderr
         first.quit()

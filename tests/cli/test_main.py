@@ -50,3 +50,11 @@ def test_a_damaged_profile_gives_way_to_the_save_before(
 def test_a_file_that_is_no_profile_is_refused_and_stays(clip, tmp_path):
     assert main(["convert", clip, str(tmp_path / "out.wav"), "--profile", clip]) == 2
     assert [path.name for path in tmp_path.iterdir()] == ["clip.wav"]
+
+
+def test_a_name_outside_the_outputs_code_page_is_no_error(tmp_path):
+    command = [sys.executable, "-m", "livevc", "voices", "duplicate", "cedar", "Łucja"]
+    done = subprocess.run(
+        command, env=os.environ | {"PYTHONIOENCODING": "cp1252"}, capture_output=True
+    )
+    assert done.returncode == 0 and b"\\u0141ucja" in done.stdout

@@ -79,7 +79,7 @@ def test_mcd_agrees_with_the_independent_yardstick(corpus, capsys):
         )
         == 0
     )
-    assert json.loads(capsys.readouterr().out) == {
-        "files": 21,
-        "mcd": pytest.approx(8.936, abs=0.02),
-    }
+    report = json.loads(capsys.readouterr().out)
+    assert report["files"] == len(report["each"]) == 21
+    assert report["mcd"] == pytest.approx(8.936, abs=0.02)
+    assert np.mean([each["mcd"] for each in report["each"]]) == pytest.approx(8.936, abs=0.02)

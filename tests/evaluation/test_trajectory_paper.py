@@ -149,8 +149,7 @@ def test_noise_is_added_at_the_stated_level():
 @pytest.mark.parametrize(
     ("experiment", "corpus_name", "removed", "message"),
     [
-        (speaker_conversion, "arctic", "train", "is not ARCTIC"),
-        (speaker_conversion, "arctic", "test/bdl/s0.lab", "no phone labels"),
+        (speaker_conversion, "arctic", "train", "not two speakers"),
         (inversion, "coils", "s3.lab", "put s3.lab beside it"),
         (inversion, "coils", "s3.npy", "put s3.npy beside it"),
         (noise_compensation, "digits", "noise", "lacks digits/ or noise/"),

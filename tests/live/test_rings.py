@@ -32,7 +32,7 @@ def _play(follower, ring, out, rate, own_rate, drift, calls, stall, jitter):
         while (written + block) / rate / (1 + drift) + late <= now:
             ready = (written + block) / rate / (1 + drift) + late
             ready = stall[1] if stall[0] <= ready < stall[1] else ready
-            write_ring(ring, TONE[written % RATE : written % RATE + block], round(1e9 * ready))
+            write_ring(ring, TONE[written % RATE :][:block], rate, round(1e9 * ready))
             written += block
             late = jitter * (written / block * 0.414 % 1)
         broken[call] = not follow(follower, ring, out[call % len(out)], round(1e9 * now))
@@ -81,11 +81,43 @@ def test_uneven_callbacks_get_a_wider_margin_and_then_no_breaks():
     assert delays[-1] < bridge(1)[1][-1] + 0.025
 
 
+@numba.njit
+def _play_in_bursts(follower, ring, out, periods, offset, drift, seconds):
+    """Each device takes a period at a time, and calls back for as many blocks as that completes."""
+    block, breaks, delay = len(out), 0, 0.0
+    done, bursts = [0, 0], [1, 1]
+    while done[1] < seconds * RATE:
+        times = bursts[0] * periods[0] / RATE / (1 + drift), offset + bursts[1] * periods[1] / RATE
+        side = 0 if times[0] < times[1] else 1
+        now = round(1e9 * times[side])
+        while done[side] + block * (1 - side) <= bursts[side] * periods[side]:
+            if side == 0:
+                write_ring(ring, TONE[done[0] % RATE :][:block], RATE, now)
+            else:
+                breaks += not follow(follower, ring, out, now)
+                delay = times[1] - follower.position / RATE / (1 + drift)
+            done[side] += block
+            now += 20_000
+        bursts[side] += 1
+    return breaks, delay, follower.playing
+
+
+@pytest.mark.parametrize("offset", [0.0004, 0.005, 0.0095])
+@pytest.mark.parametrize("periods", [(480, 480), (480, 128), (128, 480), (1056, 441)])
+def test_callbacks_in_bursts_cause_no_break_from_the_start(periods, offset):
+    ring, follower = allocate(RING), allocate(FOLLOWER)
+    prepare_follower(follower, RATE, RATE)
+    out = np.zeros(128, np.float32)
+    breaks, delay, playing = _play_in_bursts(follower, ring, out, periods, offset, 300e-6, 80)
+    assert playing and not breaks
+    assert 0 < delay < sum(periods) / RATE + 0.012
+
+
 def test_a_ring_reads_back_across_its_end():
     ring = allocate(RING)
     samples = np.arange(RING_SAMPLES + 3000, dtype=np.float32)
     for block in np.array_split(samples, 77):
-        write_ring(ring, block, 0)
+        write_ring(ring, block, RATE, 0)
     found, written = read_ring(ring, RING_SAMPLES - 2000)
     np.testing.assert_array_equal(found, samples[RING_SAMPLES - 2000 :])
     assert written == len(samples)

@@ -16,7 +16,7 @@ def new_ring():
 
     def write(samples):
         for block in np.array_split(samples.astype(np.float32), 1 + len(samples) // 4096):
-            write_ring(ring, block, 0)
+            write_ring(ring, block, 48_000, 0)
 
     return write, partial(read_ring, ring)
 

@@ -1,5 +1,6 @@
 """`livevc train --sources`, and what `adapt`, `convert` and `live` then do with the voice."""
 
+import filecmp
 import shutil
 
 import numpy as np
@@ -50,7 +51,7 @@ def trained(parallel, tmp_path_factory):
 
 def test_a_seed_makes_training_repeat_on_any_number_of_cores(parallel, trained, tmp_path):
     assert train(parallel, tmp_path / "made.voice", "--jobs", "2") == 0
-    assert (tmp_path / "made.voice").read_bytes() == trained.read_bytes()
+    assert filecmp.cmp(tmp_path / "made.voice", trained, shallow=False)
     assert train(parallel, tmp_path / "other.voice", "--seed", "1") == 0
     assert (
         livevc.load_voice(tmp_path / "other.voice").fingerprint

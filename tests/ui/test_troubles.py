@@ -21,7 +21,9 @@ from tests.sound_servers import pactl, plug_in_microphone, running
 def test_no_microphone_until_one_is_connected(user):
     real = audio_devices.list_devices
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(audio_devices, "list_devices", lambda: [replace(d, inputs=0) for d in real()])
+        patch.setattr(
+            audio_devices, "list_devices", lambda *_: [replace(d, inputs=0) for d in real()]
+        )
         window = user.open()
         assert "No microphone" in user.message
         assert window.devices.choosers["input"].currentText().startswith("Not connected")
@@ -150,7 +152,12 @@ def test_damaged_files_are_each_reported_and_set_aside(user, cedar, home):
 
 
 def test_a_stream_that_hangs_as_it_starts_is_given_up_and_opened_again(user, monkeypatch):
+    def no_server():
+        raise livevc.LivevcError("none")
+
     user.open()
+    # Unwatched, the output goes through ALSA's bridge, and so through PortAudio.
+    monkeypatch.setattr("livevc.live.reconnecting.Watch", no_server)
     with portaudio.portaudio() as library:
         starts = iter([lambda _stream: threading.Event().wait()])
         start = library._StreamBase.start

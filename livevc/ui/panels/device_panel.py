@@ -76,7 +76,8 @@ class DevicePanel(Card):
             for each in devices:
                 if role != "monitor" or each.route != VIRTUAL_SINK or each.label == chosen:
                     choices[each.label] = each.label if several else each.name
-            choices.setdefault(chosen, f"Not connected: {chosen}")
+            is_there = any(each.is_labelled(chosen) for each in devices)
+            choices.setdefault(chosen, chosen if is_there else f"Not connected: {chosen}")
             if role == "output" and self._settings.current.virtual_mic:
                 choices = {chosen: "The virtual microphone"}
             offer(self.choosers[role], choices, chosen)

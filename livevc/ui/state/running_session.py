@@ -66,7 +66,7 @@ def find_devices(rescan: bool = False) -> dict[Direction, list[Device]]:
 
 def _require(label: str | None, direction: Direction) -> None:
     """A chosen device must be there by its whole label: the voice goes to no other unasked."""
-    if label and all(device.label != label for device in devices_for(direction)):
+    if label and not any(device.is_labelled(label) for device in devices_for(direction)):
         raise LivevcError(f"{label} is not connected. Connect it, or choose another device.")
 
 
