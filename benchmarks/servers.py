@@ -67,11 +67,12 @@ def follow(stack, command, env):
     return newest
 
 
-def measure(env, speech, minutes):
+def measure(env, speech, minutes, busy):
     """Both run at once, so they meet the same stalls. Only livevc's output is recorded."""
     pactl(env, "load-module", "module-null-sink", "sink_name=other", "norewinds=1")
     with ExitStack() as stack:
-        stack.enter_context(running([sys.executable, "-c", "while True: pass"], env))
+        for _ in range(busy):
+            stack.enter_context(running([sys.executable, "-c", "while True: pass"], env))
         peer = follow(stack, PASSTHROUGH, env | {"PULSE_SINK": "other"})
         ours = follow(stack, LIVE, env)
         first, rows, end = peer()["dropouts"], [], time.monotonic() + 60 * minutes
@@ -97,13 +98,17 @@ def main():
     parser.add_argument("corpus", type=Path)
     parser.add_argument("servers", nargs="*", default=list(servers))
     parser.add_argument("--minutes", type=float, default=10)
+    parser.add_argument("--busy", type=int, default=1, help="busy loops")
     arguments = parser.parse_args()
     sentences = next(iter(librispeech(arguments.corpus))).sentences
     speech = resample(np.concatenate(sentences), 16_000, RATE)
     for name in arguments.servers:
         with servers[name]() as env:
             print(
-                "|", " | ".join((name, *measure(env, speech, arguments.minutes))), "|", flush=True
+                "|",
+                " | ".join((name, *measure(env, speech, arguments.minutes, arguments.busy))),
+                "|",
+                flush=True,
             )
 
 
