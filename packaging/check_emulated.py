@@ -92,6 +92,11 @@ def wine(work: Path, workspace: Path) -> None:
 
 def bundle(work: Path, workspace: Path) -> None:
     home, variables = windows(work)
+    # The older PyQt6's wheel lacks the text of its licence, without which no bundle is built.
+    [notes] = home.glob("Lib/site-packages/[Pp]y[Qq]t6-6*.dist-info")
+    shutil.copy("/usr/share/common-licenses/GPL-3", notes / "LICENSE")
+    with (notes / "RECORD").open("a") as record:
+        print(f"{notes.name}/LICENSE,,", file=record)
     build = ["wine", home / "python.exe", "-m", "PyInstaller", "--noconfirm", "--log-level=WARN"]
     build += [f"--workpath=Z:{workspace}/build", f"--distpath=Z:{workspace}/dist"]
     env = os.environ | with_libraries(home, variables)
