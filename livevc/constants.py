@@ -42,7 +42,6 @@ MOST_MIXTURES = 256
 
 # Frames that each delay setting may wait, beyond the 7.5 ms that all of them need.
 LAGS = {"lowest": 0, "default": 2, "best": 6}
-FILE_LAG = 12  # a recording can wait longer still
 # A frame's sound is that of the moment this many analysis samples before its newest one.
 LOOK_AHEAD = 24
 HIGH_BAND_HERTZ = (8_000, 10_000, 12_000, 14_000, 16_000, 18_000, 20_000)

@@ -44,7 +44,14 @@ from livevc.training.vocoder.train import VocoderRecipe, VocoderTraining
 from livevc.vocoders.high_band import HighBand
 from livevc.vocoders.learned import LearnedVocoder
 from livevc.voice.catalogue import load_voice
-from livevc.voice.shared_networks import COLOURS, SPEAKER_AXES, TRUNK, VOCODER, write_network
+from livevc.voice.shared_networks import (
+    COLOURS,
+    EXCITATION,
+    SPEAKER_AXES,
+    TRUNK,
+    VOCODER,
+    write_network,
+)
 from livevc.voice.voice import SUFFIX, Voice
 
 HIGH_BAND_FILES, HIGH_BAND_FRAMES = 40, 5_000  # for each speaker
@@ -144,6 +151,7 @@ def rebuild(arguments: argparse.Namespace, progress: Progress) -> None:
         jobs=arguments.jobs,
         progress=progress,
     )
+    write_network(arguments.out / EXCITATION, encoders.excitation.tensors())
     if arguments.keep_encoder:
         voices = {speaker: load_voice(name) for speaker, (name, _) in VOICES.items()}
     else:
@@ -179,7 +187,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", type=Path)
     parser.add_argument("clones", type=Path, help="holds the repositories of corpus.toml")
-    parser.add_argument("--keep-encoder", action="store_true", help="train only the vocoders")
+    parser.add_argument("--keep-encoder", action="store_true", help="train all else")
     parser.add_argument("--out", type=Path, default=Path(__file__).parent)
     parser.add_argument("--work", type=Path, default=cache_folder() / "training")
     parser.add_argument("--seed", type=int, default=0)

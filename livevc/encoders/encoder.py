@@ -17,16 +17,20 @@ ENCODED = structure(
     features=floats(FEATURES),  # for the GMM
     sound=floats(SOUND),  # its c1 to c24 are added to the GMM's, and the rest is used as it is
     predicted_error=np.float32,  # how far the encoder expects its cepstrum to be from the truth
-    # From an encoder that hears the excitation: log Hz, and the log odds of a whisper.
-    log_pitch=np.float32,
-    whisper=np.float32,
     hidden=floats(MOST_INPUTS),  # what a network's last layer read; zeros beyond that
+)
+# What the excitation network hears.
+EXCITATION = structure(
+    log_pitch=np.float64,  # log Hz
+    speech=np.float64,  # the log odds that someone is speaking
+    whisper=np.float64,  # and that they whisper
 )
 ENCODER_PORTS = structure(
     observations=floats(HISTORY, OBSERVATION),  # frame t is at t % HISTORY
     frames=np.int64,
     lag=np.int64,
     encoded=ENCODED,
+    excitation=EXCITATION,
 )
 
 
@@ -36,9 +40,6 @@ class Encoder(Stage):
     step: ClassVar[int]  # frames from one renewal to the next, and between the features' deltas
     # Whether it spends the lag itself, by describing an earlier moment, or leaves it to MLPG.
     spends_lag: ClassVar[bool]
-    # Whether it gives the pitch and tells a whisper, and was trained on noise and first words.
-    # For one that does not, the kernel falls back on the analysis.
-    hears_excitation: ClassVar[bool] = False
     speaker_model: SpeakerModel | None = None
 
     @property

@@ -5,13 +5,22 @@ Input is gathered until a 5 ms frame is whole, so nothing depends on how it is c
 
 import numpy as np
 
-from livevc.constants import ANALYSIS_RATE, FRAME_RATE, MAPPED, SOUND, SPEECH
+from livevc.constants import ANALYSIS_RATE, FRAME_RATE, MAPPED, SOUND
 from livevc.dsp.analyser import observe
 from livevc.dsp.noise import is_provisional
 from livevc.dsp.resample import interpolate
 from livevc.encoders.encoder import encode_frame
 from livevc.mapping.mlpg import advance
-from livevc.native import Structure, kernel, load_acquire, spliced, store_release, structure_at
+from livevc.native import (
+    Structure,
+    address_of,
+    kernel,
+    load_acquire,
+    spliced,
+    store_release,
+    structure_at,
+)
+from livevc.native.stage import run_stage
 from livevc.native.vectors import copy, fill
 from livevc.stream.gmm_mapping import map_frame
 from livevc.stream.layout import ENGINE, RING_FRAMES
@@ -21,7 +30,7 @@ from livevc.stream.talkers import follow_talkers, restart_talkers
 
 LOUDEST_INPUT = 1e3
 LEVEL_PITCH_FRAMES = 8
-SURELY_SPEECH = 1.5  # the encoder's log odds, above which a frame may teach the adapter
+SURELY_SPEECH = 1.5  # the log odds, above which a frame may teach the adapter
 
 
 @kernel
@@ -116,7 +125,7 @@ def _predict(engine: Structure) -> None:
         trajectory.predicted[index] += share * (
             trajectory.goal[index] - trajectory.predicted[index]
         )
-    trajectory.log_pitch += share * (engine.encoder.encoded.log_pitch - trajectory.log_pitch)
+    run_stage(engine.excitation, address_of(engine.encoder))
     engine.frame.is_step = engine.acoustic.is_step = phase == 0
     engine.acoustic.lag = lag
     if is_renewed:
@@ -141,7 +150,8 @@ def _describe(engine: Structure) -> None:
     may_be_hum = (
         is_provisional(analyser.floor) and analyser.pitch.steady.frames > LEVEL_PITCH_FRAMES
     )
-    frame.is_speech = analyser.is_speech and predicted[SPEECH] > SURELY_SPEECH and not may_be_hum
+    is_sure = engine.prosody.speech > SURELY_SPEECH
+    frame.is_speech = analyser.is_speech and is_sure and not may_be_hum
 
 
 def analyse_frame(address: int) -> int:
@@ -157,9 +167,9 @@ def analyse_frame(address: int) -> int:
     interpolate(source.sinc, source.taps, source.gathered, first, step, source.hop)
     observe(analyser, source.hop)
     _predict(engine)
-    analyser.is_rejected = predicted[SPEECH] < 0
     restore_variance(timbre, controls.expressiveness, predicted, acoustic)
     set_prosody(engine)
+    analyser.is_rejected = engine.prosody.speech < 0
     # It is played while the next frame is gathered.
     acoustic.samples = frame_length(engine, engine.frames + 1)
     _describe(engine)

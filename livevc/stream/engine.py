@@ -1,6 +1,7 @@
 """The one object that owns a stream's memory, and all that Python does to it."""
 
 from collections.abc import Sequence
+from functools import cache
 from numbers import Real
 from typing import Any
 
@@ -12,6 +13,7 @@ from livevc.dsp.analyser import prepare_analyser
 from livevc.dsp.resample import sinc_table
 from livevc.dsp.running_means import SPEAKER, forget_speaker
 from livevc.dsp.synthesis import prepare_synthesiser
+from livevc.encoders.excitation import Excitation
 from livevc.encoders.speaker_model import AdaptedSpeaker
 from livevc.errors import LivevcError
 from livevc.native import (
@@ -25,6 +27,7 @@ from livevc.native import (
     write_counter,
 )
 from livevc.native.stage import Stage
+from livevc.storage import shipped_folder
 from livevc.stream.analysis import adopt, analyse_frame
 from livevc.stream.gmm_mapping import load_mapping, load_no_mapping
 from livevc.stream.halves import analyse_block, synthesise_block
@@ -34,7 +37,13 @@ from livevc.stream.synthesis import synthesise_frame
 from livevc.stream.talkers import OWNER
 from livevc.vocoders.vocoder import ACOUSTIC
 from livevc.voice.controls import RANGES, RESAMPLER_SECONDS, Controls
+from livevc.voice.shared_networks import EXCITATION, read_network
 from livevc.voice.voice import Voice
+
+
+@cache
+def shipped_excitation() -> Excitation:
+    return Excitation.from_tensors(read_network(shipped_folder("models") / EXCITATION))
 
 
 def check_live(voice: Voice) -> Voice:
@@ -83,12 +92,16 @@ class Engine:
         self._memory["analyse"] = entry_point(analyse_frame)
         self._memory["synthesise"] = entry_point(synthesise_frame)
         self._memory["process"] = entry_point(process_block)
+        self._link(self._memory["excitation"], shipped_excitation())
+
+    def _link(self, slot: Structure, stage: Stage) -> None:
+        if type(stage) not in self._states:
+            self._states[type(stage)] = allocate(stage.STATE)
+        stage.link(slot, self._states[type(stage)])
 
     def _link_stages(self, slot: Structure, voice: Voice) -> None:
-        for name, stage in (("encoder", voice.encoder), ("vocoder", voice.vocoder)):
-            if type(stage) not in self._states:
-                self._states[type(stage)] = allocate(stage.STATE)
-            stage.link(slot[name], self._states[type(stage)])
+        self._link(slot["encoder"], voice.encoder)
+        self._link(slot["vocoder"], voice.vocoder)
 
     def __getstate__(self) -> dict[str, Any]:
         states = {kind: to_bytes(state) for kind, state in self._states.items()}
@@ -198,7 +211,6 @@ class Engine:
         slot["number"] = self.voice_number
         slot["step"] = voice.encoder.step
         slot["spends_lag"] = voice.encoder.spends_lag
-        slot["hears_excitation"] = voice.encoder.hears_excitation
         for name, value in vars(voice.timbre).items():
             slot["timbre"][name] = value
 

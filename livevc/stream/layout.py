@@ -62,7 +62,6 @@ VOICE = structure(
     timbre=TIMBRE,
     step=np.int64,
     spends_lag=np.bool_,
-    hears_excitation=np.bool_,
     number=np.int64,  # changes with the voice, so that its frames can be told from the last one's
 )
 MODEL = structure(
@@ -103,7 +102,6 @@ TRAJECTORY = structure(
     goal=floats(SOUND),  # at the end of this step
     goal_error=np.float32,
     predicted=floats(SOUND),  # at this frame
-    log_pitch=np.float64,  # likewise, from an encoder that hears the excitation
 )
 OUTPUT = structure(
     vocoder=VOCODER_PORTS,
@@ -126,6 +124,7 @@ ENGINE = structure(
     analyser=ANALYSER,
     talkers=TALKERS,
     encoder=ENCODER_PORTS,
+    excitation=STAGE,
     trajectory=TRAJECTORY,
     prosody=PROSODY,
     acoustic=ACOUSTIC,

@@ -6,17 +6,29 @@ from livevc.constants import APERIODICITY, ENERGY, NEPERS_PER_DECIBEL, SPEECH, V
 from livevc.dsp.analyser import TOO_STEADY_FRAMES
 from livevc.dsp.noise import GATE, follow_gate
 from livevc.native import Structure, floats, kernel, spliced, structure
-from livevc.stream.fallback import cautious_level, is_first_word, trust_in_pitch
-from livevc.stream.loudness import LOUDNESS, follow_gain, follow_loudness, output_level, ramp
+from livevc.stream.first_words import cautious_level, is_first_word
+from livevc.stream.loudness import (
+    LOUDNESS,
+    follow_gain,
+    follow_loudness,
+    output_level,
+    ramp,
+)
 from livevc.stream.talkers import GUEST, sets_the_level
 
 MOST_OVER_INPUT = 12 * NEPERS_PER_DECIBEL
 LOUDEST = 12 * NEPERS_PER_DECIBEL
 # Sharp formants ring on, which delays the loudness, so the energy runs this many frames ahead.
 ENERGY_LEAD = 0.35
+# An encoder may take part of a sung note for a consonant. While the note is clear, the energy may
+# lie only this far under what is heard.
+MOST_UNDER_SUNG, SUNG_PERIODICITY = 0.5, 0.85
+MUSIC_ODDS = (
+    2.0  # without `sing`, what is taken off the odds of a note, as it may be an instrument's
+)
 RECENT = 16
 PITCH_AGE = 2  # frames by which the tracker's estimate is already old
-# The tracker's pitch is the finer, and is taken where the encoder's is this near, or partly so.
+# The tracker's pitch is the finer, and is taken where the network's is this near, or partly so.
 AGREEMENT = (0.05, 0.02)
 CLEAR_PERIODICITY = (0.75, 0.9)
 LOWEST_PITCH, HIGHEST_PITCH = 45.0, 1200.0
@@ -24,8 +36,8 @@ SPREAD_RATIOS = (0.9, 1.25)  # near 1, so that speech keeps its tune
 OCTAVE_KNOWN_FRAMES = 6
 OVER_ECHO = (1.1, 2.0)  # from 5 to 9 dB over its expected echo, the input is let through
 SURE_ODDS = (-1.0, 1.5)  # the log odds of speech from which it is let through, and fully
-SURE_OVER_NOISE = 10 * NEPERS_PER_DECIBEL  # what the encoder's certainty is worth to the gate
-WHISPER_ODDS, WHISPER_FRAMES = (0.0, 2.5), 4
+SURE_OVER_NOISE = 10 * NEPERS_PER_DECIBEL  # what the networks' certainty is worth to the gate
+WHISPER_ODDS, WHISPER_FRAMES = (-2.0, -0.5), 8
 FADE_FRAMES = 4
 FAINTEST = -28.0  # log power
 
@@ -38,9 +50,10 @@ PROSODY = structure(
     frames=np.int64,
     last_energy=np.float64,
     log_pitch=np.float64,  # the speaker's, in the frame that is being played
+    speech=np.float64,  # the log odds that someone is speaking
+    whisper_odds=np.float64,
     whisper=np.float64,  # from 0 to 1
-    aperiodic=np.float64,  # for `fallback`: the share of recent voiced frames with no period
-    is_level_known=np.bool_,  # likewise: the stream began with a profile
+    is_level_known=np.bool_,  # the stream began with a profile
     octaves=np.float64,  # of a song's transposition
     octaves_for=np.float64,  # the voice's mean log pitch, once they are fixed
     silenced=np.float64,  # by `only_me`, from 0 to 1
@@ -55,17 +68,33 @@ def is_voiced(prosody: Structure, frame: Structure) -> bool:
 
 
 @kernel
+def _is_song(engine: Structure) -> bool:
+    return engine.controls.sing or engine.talkers.song_frames > 0
+
+
+@kernel
+def _speech_odds(engine: Structure) -> float:
+    """The two networks make different mistakes, so their mean makes fewer."""
+    first, second = engine.encoder.excitation.speech, engine.trajectory.predicted[SPEECH]
+    mean = (first + second) / 2
+    if _is_song(engine) or engine.prosody.whisper > 0.5:
+        return max(mean, max(first, second) - (0.0 if engine.controls.sing else MUSIC_ODDS))
+    return mean
+
+
+@kernel
 def _follow_excitation(prosody: Structure, engine: Structure) -> None:
     row = (prosody.frames - max(0, engine.controls.lag - PITCH_AGE)) % RECENT
-    prosody.log_pitch = tracked = prosody.log_pitches[row]
-    whisper = 0.0
-    if engine.voice.hears_excitation:
-        estimate = engine.trajectory.log_pitch
-        share = ramp(abs(tracked - estimate), *AGREEMENT)
-        share *= ramp(prosody.periodicities[row], *CLEAR_PERIODICITY)
-        prosody.log_pitch = estimate + share * (tracked - estimate)
-        whisper = ramp(engine.encoder.encoded.whisper, *WHISPER_ODDS)
-    prosody.whisper += min(max(whisper - prosody.whisper, -1 / WHISPER_FRAMES), 1 / WHISPER_FRAMES)
+    excitation, tracked = engine.encoder.excitation, prosody.log_pitches[row]
+    estimate = excitation.log_pitch if excitation.log_pitch else tracked
+    share = ramp(abs(tracked - estimate), *AGREEMENT)
+    share *= ramp(prosody.periodicities[row], *CLEAR_PERIODICITY)
+    prosody.log_pitch = estimate + share * (tracked - estimate)
+    prosody.speech = _speech_odds(engine)
+    prosody.whisper_odds += (excitation.whisper - prosody.whisper_odds) / WHISPER_FRAMES
+    # The network has heard nothing yet, and most people do not whisper.
+    prosody.whisper_odds = min(prosody.whisper_odds, prosody.frames / WHISPER_FRAMES - 4.0)
+    prosody.whisper = ramp(prosody.whisper_odds, *WHISPER_ODDS)
 
 
 @kernel
@@ -94,8 +123,7 @@ def _choose_pitch(prosody: Structure, engine: Structure) -> float:
         ratio = min(max(ratio, SPREAD_RATIOS[0]), SPREAD_RATIOS[1])
         # Until the speaker's range is known, a leap from the usual pitch means nothing.
         known = speaker.pitch_frames / (speaker.pitch_frames + 8)
-        if not engine.voice.hears_excitation:
-            known *= trust_in_pitch(prosody, analyser, is_voiced(prosody, engine.acoustic))
+        known *= 1 - prosody.whisper
         log_pitch = target[0] + known * ratio * (prosody.log_pitch - speaker.log_pitch)
     return min(max(np.exp(log_pitch) * 2 ** (controls.pitch / 12), LOWEST_PITCH), HIGHEST_PITCH)
 
@@ -111,12 +139,14 @@ def _choose_energy(prosody: Structure, engine: Structure) -> float:
     lead = ENERGY_LEAD * (predicted[ENERGY] - prosody.last_energy) if lag else 0.0
     prosody.last_energy = predicted[ENERGY]
     energy = min(predicted[ENERGY] + lead, LOUDEST)
-    presence = ramp(predicted[SPEECH], *SURE_ODDS)
-    is_first = not engine.voice.hears_excitation and is_first_word(analyser, prosody.frames - lag)
-    least = min(heard - speaker.level, 0.0)
-    frame.keeps_energy = is_first and energy < least
-    if is_first:
-        energy, presence = max(energy, least), 1.0
+    presence = ramp(prosody.speech, *SURE_ODDS)
+    least = -np.inf
+    if _is_song(engine) and analyser.pitch.periodicity > SUNG_PERIODICITY:
+        least = min(heard - prosody.loudness.now, 0.0) - MOST_UNDER_SUNG
+    if is_first_word(analyser, prosody.frames - lag):
+        least, presence = min(heard - speaker.level, 0.0), 1.0
+    frame.keeps_energy = energy < least
+    energy = max(energy, least)
     prosody.presence = max(presence, 0.85 * prosody.presence - 1e-3)
     frame.relative_energy = energy
     loudness = prosody.loudness
@@ -138,9 +168,7 @@ def _choose_energy(prosody: Structure, engine: Structure) -> float:
         loudest = max(loudest, prosody.energies[(prosody.frames - back) % RECENT])
     reference = loudness.now if speaker.loudness_frames > 1 else min(speaker.level, loudest)
     energy = min(energy, loudest - reference + MOST_OVER_INPUT)
-    if not engine.voice.hears_excitation:
-        level = cautious_level(level, prosody, speaker)
-    return energy + level
+    return energy + cautious_level(level, prosody, speaker)
 
 
 @spliced
@@ -156,7 +184,7 @@ def set_prosody(engine: Structure) -> None:
     _follow_excitation(prosody, engine)
     energy = _choose_energy(prosody, engine)
     threshold = engine.controls.gate * NEPERS_PER_DECIBEL
-    sure = SURE_OVER_NOISE * prosody.presence * engine.voice.hears_excitation
+    sure = SURE_OVER_NOISE * prosody.presence
     follow_gate(prosody.gate, analyser.over_noise + sure > threshold)
     gain = prosody.clear * (prosody.gate.gain * prosody.presence if threshold else 1.0)
     is_unwanted = engine.controls.only_me and engine.talkers.current == GUEST

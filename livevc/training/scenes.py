@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -23,6 +24,9 @@ SECONDS_BETWEEN_PAUSES = 14
 LAST_PAUSE = 20  # frames; longer than any lag, so that one scene's truth never runs into the next
 LEAST_SNR = -1  # dB
 AUDIBLE = LEVEL**2 / 300
+# The powers from which a sound is speech: beside a vowel, in a clean or a noisy recording; alone.
+CONSONANTS, SURELY_SPEECH = (LEVEL**2 / 2000, LEVEL**2 / 30), LEVEL**2 / 3
+CONSONANT_FRAMES, CONSONANT_OVER_NOISE = 40, 6
 
 
 @dataclass(frozen=True)
@@ -37,15 +41,21 @@ class Speech:
     def first(self, frames: int) -> "Speech":
         return Speech(self.samples[: frames * HOP], self.moments[:frames], self.pitch[:frames])
 
-    @property
+    @cached_property
     def power(self) -> np.ndarray:
         frames = self.samples.reshape(-1, HOP)
         return uniform_filter1d(np.einsum("ij,ij->i", frames, frames) / HOP, 3)
 
-    @property
-    def may_be_speech(self) -> np.ndarray:
-        """As a good encoder would judge it, while the samples are still clean."""
-        return maximum_filter1d(self.power > AUDIBLE, 41, origin=16)
+    @cached_property
+    def is_spoken(self) -> np.ndarray:
+        """From 20 ms before each word to 180 ms after, judged while the samples are still clean."""
+        power, is_voiced = self.power, self.pitch > 0
+        said = power[self.moments != NO_SPEECH]
+        noise = np.percentile(said, 5) if len(said) else 0.0
+        is_consonant = power > np.clip(CONSONANT_OVER_NOISE * noise, *CONSONANTS)
+        is_vowel = is_voiced | (power > SURELY_SPEECH)
+        is_consonant &= maximum_filter1d(is_vowel, 2 * CONSONANT_FRAMES + 1)
+        return maximum_filter1d(is_vowel | is_consonant, 41, origin=16)
 
 
 def speech_in(corpus: Corpus, speaker: int, rows: np.ndarray) -> Speech:
@@ -105,12 +115,16 @@ class Sources:
         return background(random, NOISE_SAMPLES, talkers)
 
     def noise(
-        self, random: np.random.Generator, made_up: Sequence[np.ndarray], length: int
+        self,
+        random: np.random.Generator,
+        made_up: Sequence[np.ndarray],
+        length: int,
+        recorded_share: float = 0.55,
     ) -> np.ndarray:
         """With unit power: one of `made_up`, or a recording over a little of one."""
         noise = made_up[int(random.integers(len(made_up)))]
         noise = np.resize(np.roll(noise, random.integers(len(noise))), length)
-        if self.noises and random.random() < 0.55:
+        if self.noises and random.random() < recorded_share:
             recorded = np.load(self.noises[int(random.integers(len(self.noises)))], mmap_mode="r")
             span = min(len(recorded) - 1, length, random.choice([3, 10, 30]) * ANALYSIS_RATE)
             start = random.integers(len(recorded) - span)
@@ -220,9 +234,7 @@ def recorded(
     samples = through_a_call(random, degrade(random, samples, noise, severity, LEAST_SNR))
     if random.random() < 0.1:
         # Noise suppressors and editors leave digital silence.
-        samples *= np.repeat(
-            maximum_filter1d(speech.may_be_speech, 2 * random.integers(20) + 1), HOP
-        )
+        samples *= np.repeat(maximum_filter1d(speech.is_spoken, 2 * random.integers(20) + 1), HOP)
     samples *= 10 ** (random.uniform(-46, -14) / 20) / (samples.std() + 1e-9)
     if random.random() < 0.1:
         samples /= _steps(random, frames, 40, 8)

@@ -16,6 +16,7 @@ from livevc.voice.container import checksum, read_container, write_container
 KIND, VERSION = "network", 1
 TRUNK = "encoder.network"  # all of the encoder but each voice's head
 VOCODER = "vocoder.network"  # for new voices
+EXCITATION = "excitation.network"  # part of the analysis, for every voice
 COLOURS = "colours.network"  # for invented voices
 SPEAKER_AXES = "speaker-axes.network"  # to tell that recordings hold several people
 REFERENCES = {"trunk": TRUNK, "shared_vocoder": VOCODER}  # by their keys in a voice's header

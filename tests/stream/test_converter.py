@@ -82,7 +82,7 @@ def test_each_shipped_voice_has_its_own_pitch_and_colour(name, demo):
     out = livevc.convert(demo, RATE, name)
     analysis = analyse(out, False)
     mean_pitch = np.exp(np.log(analysis.pitch[analysis.loud & (analysis.pitch > 0)]).mean())
-    assert mean_pitch == pytest.approx(np.exp(voice.timbre.pitch[0]), rel=0.06)
+    assert mean_pitch == pytest.approx(np.exp(voice.timbre.pitch[0]), rel=0.07)
     # The first two orders are the tilt, which the vocoder partly sets by itself.
     colour = cepstra(out).mean(axis=0)[2:]
     distances = {

@@ -5,6 +5,7 @@ import pytest
 from scipy.signal import butter, sosfilt
 
 import livevc
+from livevc.training.speech import loud_frames
 from livevc.training.world import pyworld
 from tests.signals import decibels, vowel
 
@@ -50,6 +51,15 @@ def test_held_level_it_is_no_louder_than_speech_and_near_the_voices_pitch(
     assert loudest(out) < loudest(spoken) + 4
     pitches = np.concatenate(frames)["output_pitch"]
     assert np.mean(pitches > 2**octaves * np.exp(cedar.timbre.pitch[0])) < 0.08
+
+
+def test_a_whisper_stays_a_whisper_and_speech_does_not_become_one(cedar, demo):
+    def voiced_share(samples):
+        out = livevc.convert(samples, RATE, cedar, streaming=True)[RATE:]
+        assert decibels(out) > -45
+        return np.mean((pyworld().dio(out.astype(float), RATE)[0] > 0)[:-1][loud_frames(out)])
+
+    assert voiced_share(whisper(demo)) < 0.15 < 0.6 < voiced_share(demo[: 5 * RATE])
 
 
 @pytest.mark.parametrize("mains", [50, 60])

@@ -99,7 +99,6 @@ def _run(recipe: Recipe, index: np.ndarray, run: int) -> Iterator[Batch]:
 def train_excitation(
     pool: Pool, recipe: Recipe, checkpoint: Path, progress: Progress
 ) -> ExcitationNetwork:
-    """It is small, so the pool's first chunks are enough."""
     torch.manual_seed(recipe.seed)
     network = ExcitationNetwork(recipe.excitation_units)
     lanes = Lanes(pool, network)
@@ -111,7 +110,7 @@ def train_excitation(
     task = _task(
         network,
         network.layers[-1].weight,
-        lambda run: _run(recipe, pool.fill(recipe.first_chunks), run),
+        lambda run: _run(recipe, pool.fill(recipe.chunks_by(run)), run),
         lambda: _run(recipe, pool.validation, 0),
         losses,
         recipe.excitation_runs,
@@ -149,13 +148,10 @@ def train_sound(
         named["covariance"] *= recipe.covariance_weight * batch["judged"]
         return named
 
-    def chunks(run: int) -> int:
-        return recipe.first_chunks + int(run * recipe.chunks_for_each_run)
-
     task = _task(
         network,
         network.heads.weight,
-        lambda run: batches(pool.fill(chunks(run)), run),
+        lambda run: batches(pool.fill(recipe.chunks_by(run)), run),
         lambda: batches(pool.validation, recipe.runs),
         losses,
         recipe.runs,

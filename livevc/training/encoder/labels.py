@@ -5,7 +5,7 @@ the numbers of those frames are kept, and a batch's labels are made as it is dra
 """
 
 from collections.abc import Mapping
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -16,34 +16,15 @@ from livevc.constants import APERIODICITY, ENERGY, ORDER, SPEECH, VOICING
 from livevc.progress import Progress, track
 from livevc.training.analysis import QUIETEST, Analysis
 from livevc.training.corpus import LEVEL, LOUD_UNDER_MEAN, TEACHER_STRIDE, Corpus, cached
+from livevc.training.encoder.neighbours import clusters_of, nearest
 from livevc.training.listener import HEARD_COMPONENTS
-from livevc.training.loop import fast_precision
 from livevc.training.revoicing import LEAST_VOICED
 
-NEIGHBOURS = 6
-SCORES_AT_ONCE = 1 << 27
 FRAMES_AT_ONCE = 1 << 18
 SPEECH_MARGIN = 41  # frames; the gate's label stays open through stops and word onsets
 SPEECH_LEAD = 4
 TRACKED_FRAMES = 300  # on either side
 VOICING_MARGIN = 41  # with no pitch in this many frames, a sound is breath and not creak
-
-
-def _nearest(queries: Tensor, pool: Tensor) -> np.ndarray:
-    keys = nn.functional.normalize(pool.float())
-    # Ranking the best of each group of neighbouring frames is far quicker than ranking all, and
-    # keeps the neighbours from all being the same moment.
-    group = 4
-    keys = keys[: len(keys) // group * group].reshape(-1, group, keys.shape[1]).transpose(0, 1)
-    keys = keys.transpose(1, 2).contiguous()
-    found = []
-    for batch in queries.split(SCORES_AT_ONCE // len(pool)):
-        with fast_precision():
-            scores = batch.float() @ keys
-        groups = scores.amax(dim=0).topk(NEIGHBOURS, sorted=False).indices
-        within = scores.gather(2, groups.expand(group, -1, -1)).argmax(dim=0)
-        found.append((groups * group + within).int())
-    return torch.cat(found).numpy(force=True)
 
 
 def _count_near(flags: Tensor, before: int, after: int) -> Tensor:
@@ -65,14 +46,17 @@ class Labels:
         """`targets` holds each voice's analysis, by its speaker's number in the corpus."""
         self.samples, self.pitch = self._speech(corpus)
         levelled = [analysis.levelled() for analysis in targets.values()]
+        clusters = lru_cache(partial(clusters_of, content))
+
+        def search(start: int, end: int) -> np.ndarray:
+            return nearest(content, clusters(), content[start:end])
+
         neighbours, first = [], 0
         for speaker in track(progress, "Labelling", list(targets)):
             start = corpus.starts[speaker] // TEACHER_STRIDE
             end = start + len(targets[speaker].pitch) // TEACHER_STRIDE
-            nearest = cached(
-                cache / f"{speaker}.npy", partial(_nearest, content, content[start:end])
-            )
-            neighbours.append(first + TEACHER_STRIDE * torch.tensor(nearest))
+            found = cached(cache / f"{speaker}.npy", partial(search, start, end))
+            neighbours.append(first + TEACHER_STRIDE * torch.tensor(found))
             first += int(TEACHER_STRIDE * (end - start))
         self._neighbours = torch.stack(neighbours)
         self._sounds = torch.tensor(np.vstack(levelled))
@@ -121,8 +105,8 @@ class Labels:
         before, offsets = moments // TEACHER_STRIDE, (moments % TEACHER_STRIDE)[..., None]
         sides = []
         for side in (0, 1):
-            nearest = self._neighbours[voices, (before + side) % self._neighbours.shape[1]]
-            frames = (nearest + offsets - side * TEACHER_STRIDE).clamp(0, len(self._sounds) - 1)
+            found = self._neighbours[voices, (before + side) % self._neighbours.shape[1]]
+            frames = (found + offsets - side * TEACHER_STRIDE).clamp(0, len(self._sounds) - 1)
             sides.append(self._sounds[frames].mean(dim=-2))
         sounds = torch.lerp(*sides, offsets / TEACHER_STRIDE)
         sounds[..., APERIODICITY] /= sounds[..., VOICING].clamp(min=0.1)

@@ -7,15 +7,14 @@ import torch
 from torch import Tensor, nn
 
 from livevc.constants import BANDS, BANDS_OVER_NOISE, OUTLINE
-from livevc.encoders.adaptive import SETTINGS
-from livevc.encoders.learned import STEP
-from livevc.training.loop import Batch
+from livevc.encoders.learned import SETTINGS, STEP
+from livevc.training.loop import Batch, fast_precision
 from livevc.training.pool import Pool
 
 STEPS = 160
 # A lane keeps its place, settings and network state for this many batches.
 RUN = 8
-LAG_SHARES = (0.2, 0.6, 0.1, 0.1)
+LAG_SHARES = (0.2, 0.6, 0.2)
 TEMPO_SPREAD, MOST_TEMPO = 0.08, 1.25
 WARP_BANDS = 0.35
 FROM_THE_START = 0.25  # of a scene, as a stream starts
@@ -79,7 +78,7 @@ class Lanes:
             bands[:] = bands @ mixers
         observations[..., :BANDS] += batch["offsets"][:, None]
         flags = torch.eye(len(SETTINGS))[batch["setting"]][:, None].expand(-1, STEPS, -1)
-        parts = observations[:, 0::STEP, :OUTLINE], observations[:, 1::STEP], flags
+        parts = flags, observations[:, 0::STEP, :OUTLINE], observations[:, 1::STEP]
         return torch.cat([each.transpose(0, 1) for each in parts], dim=-1)
 
     def run(self, batch: Mapping[str, Tensor]) -> tuple[list[Tensor], Mapping[str, Tensor]]:
@@ -88,7 +87,9 @@ class Lanes:
         rows = batch["row"][:, None] + tempo * frames
         late = rows[:, STEP - 1 :: STEP] - tempo * self._lags[batch["setting"]][:, None]
         inputs = self._inputs(batch, self._pool.take(rows.round().long())["observation"])
-        *outputs, states = self._network(inputs, [each * batch["follows"] for each in self._states])
+        before = [each * batch["follows"] for each in self._states]
+        with fast_precision():
+            *outputs, states = self._network(inputs, before)
         # They are kept in place, so that a replayed graph finds them.
         self._states = self._states or [each.clone() for each in states]
         for kept, state in zip(self._states, states, strict=True):

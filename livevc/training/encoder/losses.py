@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from livevc.constants import APERIODICITY, ENERGY, MAPPED, ORDER, PITCHES, SPEECH, VOICING
-from livevc.encoders.adaptive import WHISPER
+from livevc.encoders.excitation import SPEAKING, SPOKEN_ENERGY, WHISPER
 from livevc.training.corpus import LOUD_UNDER_MEAN
 from livevc.training.encoder.labels import Labels
 from livevc.training.encoder.networks import PREDICTED_ERROR
@@ -14,6 +14,7 @@ from livevc.training.listener import Listener
 from livevc.training.timbre import MOST_GV_SCALE
 
 PITCH_BLUR = 0.7  # bins
+SPEECH_WEIGHT, ENERGY_WEIGHT = 2.0, 0.4  # against the pitch
 
 
 def excitation_losses(outputs: Tensor, truth: Mapping[str, Tensor]) -> dict[str, Tensor]:
@@ -23,7 +24,13 @@ def excitation_losses(outputs: Tensor, truth: Mapping[str, Tensor]) -> dict[str,
     whisper = nn.functional.binary_cross_entropy_with_logits(
         outputs[..., WHISPER], truth["whispered"].clamp(min=0), reduction="none"
     )
+    speech = nn.functional.binary_cross_entropy_with_logits(outputs[..., SPEAKING], truth["speech"])
+    energy = nn.functional.smooth_l1_loss(
+        outputs[..., SPOKEN_ENERGY], truth["energy"], reduction="none"
+    )
     return {
+        "speech": SPEECH_WEIGHT * speech,
+        "energy": ENERGY_WEIGHT * energy.mean(),
         "pitch": (surprise * truth["pitch_weight"]).mean(),
         "whisper": (whisper * (truth["whispered"] >= 0)).mean(),
     }

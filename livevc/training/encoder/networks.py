@@ -1,4 +1,4 @@
-"""The encoder's two networks, as they are trained."""
+"""The encoder's network and the excitation network, as they are trained."""
 
 from collections.abc import Sequence
 
@@ -7,7 +7,8 @@ import torch
 from torch import Tensor, nn
 
 from livevc.constants import MAPPED, SOUND
-from livevc.encoders.adaptive import excitation_shape, sound_shape
+from livevc.encoders.adaptive import sound_shape
+from livevc.encoders.excitation import Excitation, excitation_shape
 from livevc.native.network import Layer
 from livevc.training.listener import HEARD_COMPONENTS
 from livevc.training.twin import Twin, quantised
@@ -62,5 +63,11 @@ class ExcitationNetwork(Twin):
     def __init__(self, units: int) -> None:
         super().__init__(excitation_shape(units))
 
-    def export(self) -> tuple[Layer, ...]:
-        return quantised(self.matrices())
+    def forward(
+        self, inputs: Tensor, states: Sequence[Tensor] = ()
+    ) -> tuple[Tensor, Tensor, list[Tensor]]:
+        """It takes the sound network's inputs, and leaves out the speaker model's cues."""
+        return super().forward(inputs[..., : self.shape.inputs], states)
+
+    def export(self) -> Excitation:
+        return Excitation(quantised(self.matrices()))

@@ -9,26 +9,30 @@ class Recipe:
 
     seed: int = 0
     entry_units: int = 384
-    units: int = 288
-    excitation_units: int = 96
+    units: int = 256
+    excitation_units: int = 128
     dropout: float = 0.03
     teacher: str = "openai/whisper-small"
     teacher_layer: int = 7
     speaker_scenes: int = 1200  # that the speaker model is fitted to
     mixtures: int = 32
-    lanes: int = 320  # a multiple of the number of voices
+    lanes: int = 60  # a multiple of the number of voices
     # The pool of augmented speech: a chunk is ten minutes, and takes 62 MB.
     chunk_frames: int = 120_000
-    slots: int = 240
-    first_chunks: int = 100
-    chunks_for_each_run: float = 0.5
+    slots: int = 100
+    first_chunks: int = 20
+    chunks_for_each_run: float = 0.3
     listener_units: int = 384
     listener_runs: int = 400
-    excitation_runs: int = 500
+    excitation_runs: int = 700
     runs: int = 4000
-    runs_between_checkpoints: int = 200
+    runs_between_checkpoints: int = 50
     rate: float = 0.004
     weight_decay: float = 0.05
     content_weight: float = 1.0
     listener_weight: float = 2.0
     covariance_weight: float = 0.2
+
+    def chunks_by(self, run: int) -> int:
+        """How many the pool has taken in by then."""
+        return self.first_chunks + int(run * self.chunks_for_each_run)

@@ -10,6 +10,7 @@ import numpy as np
 
 from livevc.constants import FRAME_RATE
 from livevc.encoders.adaptive import AdaptiveEncoder
+from livevc.encoders.excitation import Excitation
 from livevc.encoders.speaker_model import SpeakerModel
 from livevc.progress import Progress, in_parallel, quiet, track
 from livevc.training.analysis import Analysis
@@ -119,15 +120,24 @@ class EncoderTraining:
         return Pool(training, places, unheard(VALIDATION_CHUNK), recipe.slots, self._jobs)
 
     @cached_property
+    def excitation(self) -> Excitation:
+        """It needs no teacher."""
+        recipe = self._recipe
+        path = folder_for(
+            self._cache, "excitation", recipe.excitation_units, recipe.excitation_runs
+        )
+        with on_best_device(), self.pool() as pool:
+            return train_excitation(pool, recipe, path / "excitation.pt", self._progress).export()
+
+    @cached_property
     def encoders(self) -> dict[str, AdaptiveEncoder]:
         recipe, progress = self._recipe, self._progress
         with on_best_device(), self.pool() as pool:
-            excitation = train_excitation(pool, recipe, self.folder / "excitation.pt", progress)
             sound = train_sound(
                 pool, self._labels, self.listener, recipe, self.folder / "encoder.pt", progress
             )
         return {
-            name: AdaptiveEncoder(sound.export(voice), excitation.export(), self.speaker_model)
+            name: AdaptiveEncoder(sound.export(voice), self.speaker_model)
             for voice, name in enumerate(self._targets)
         }
 

@@ -1,10 +1,7 @@
-"""Rules of thumb for an encoder that does not hear the excitation: `linear` or `learned`.
-
-Such an encoder may take a stream's first word for noise, having nothing to compare it with.
-"""
+"""A stream's first word, which the networks may take for noise, having heard nothing else."""
 
 from livevc.constants import NEPERS_PER_DECIBEL
-from livevc.dsp.analyser import SURELY_NOT_NOISE, VOICED_PERIODICITY
+from livevc.dsp.analyser import SURELY_NOT_NOISE
 from livevc.dsp.noise import CEILING_FRAMES
 from livevc.native import Structure, kernel
 from livevc.stream.loudness import ramp
@@ -12,8 +9,6 @@ from livevc.stream.loudness import ramp
 LEVEL_KNOWN_FRAMES = 60
 RAISING_FRAMES = (45, 120)  # of speech; hum is found out before the first
 FIRST_OVER_NOISE = 15 * NEPERS_PER_DECIBEL
-# A whisper comes out voiced, and has no pitch to follow. Speech has one in most voiced frames.
-APERIODIC_SHARES, APERIODIC_FRAMES = (0.65, 0.85), 100
 
 
 @kernel
@@ -32,11 +27,3 @@ def cautious_level(level: float, prosody: Structure, speaker: Structure) -> floa
         prosody.is_level_known = speaker.level_frames > 0
     known = 1.0 if prosody.is_level_known else ramp(speaker.level_frames, *RAISING_FRAMES)
     return min(level, speaker.level + known * (level - speaker.level))
-
-
-@kernel
-def trust_in_pitch(prosody: Structure, analyser: Structure, is_voiced: bool) -> float:
-    if is_voiced:
-        is_aperiodic = analyser.pitch.periodicity < VOICED_PERIODICITY
-        prosody.aperiodic += (is_aperiodic - prosody.aperiodic) / APERIODIC_FRAMES
-    return 1 - ramp(prosody.aperiodic, *APERIODIC_SHARES)
