@@ -10,7 +10,7 @@ from typing import Any
 
 from livevc.cli.terminal import tell
 from livevc.errors import missing_extra
-from livevc.native import on_compile
+from livevc.live.first_start import compiling_with_help
 from livevc.voice.controls import Controls
 from livevc.voice.profile import Profile, find_profile
 from livevc.voice.profile_store import load_or_recover
@@ -34,8 +34,8 @@ def starting_profile(name: str | Path | None) -> Profile:
 
 
 def announcing_compilation() -> AbstractContextManager[None]:
-    message = "Compiling for this computer. It takes about half a minute, the first time only."
-    return on_compile(lambda: print(message, file=sys.stderr, flush=True))
+    message = "Compiling for this computer. It takes about 20 s, the first time only."
+    return compiling_with_help(lambda: print(message, file=sys.stderr, flush=True))
 
 
 @contextmanager

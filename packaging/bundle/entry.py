@@ -9,8 +9,8 @@ from itertools import pairwise
 from pathlib import Path
 
 LIBRARIES = Path(__file__).parent
-# What joblib and multiprocessing ask of `sys.executable`, to start a worker or a resource tracker.
-HELPERS = {"-m": ("joblib.",), "-c": ("from joblib.", "from multiprocessing.")}
+# What joblib, multiprocessing and livevc ask of `sys.executable`, to start a helper.
+HELPERS = {"-m": ("joblib.",), "-c": ("from joblib.", "from multiprocessing.", "from livevc.")}
 
 
 def restore_environment() -> None:

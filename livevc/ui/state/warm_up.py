@@ -19,16 +19,15 @@ def demo_clip() -> tuple[np.ndarray, int]:
 
 def warm_up(voice: Voice, compiling: Callable[[], None]) -> None:
     """Load every kernel that a session needs. `compiling` is called if they are not yet cached."""
-    from livevc.native import on_compile
+    from livevc.live.first_start import compile_later_kernels, compiling_with_help
 
-    with on_compile(compiling):
+    with compiling_with_help(compiling):
         from livevc.dsp.resample import resample
         from livevc.files import single_file  # noqa: F401
         from livevc.files.offline import convert
         from livevc.live import session  # noqa: F401
-        from livevc.live.callback import audio_callback
 
         samples, rate = demo_clip()
         convert(resample(samples[:rate], rate, 2 * rate), 2 * rate, voice)
         voice.encoder.encode(np.zeros((2, OBSERVATION), np.float32), 0)
-        audio_callback()
+        compile_later_kernels()
