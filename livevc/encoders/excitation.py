@@ -4,9 +4,7 @@ It stands beside any voice's encoder, reads the same observations, and describes
 The pitch is given as odds for each of PITCHES bins.
 """
 
-from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
 
@@ -19,24 +17,21 @@ from livevc.constants import (
     PITCHES,
 )
 from livevc.encoders.encoder import ENCODER_PORTS, row_before
-from livevc.encoders.learned import SETTINGS, STATES, STEP
+from livevc.encoders.learned import STATES, STEP
 from livevc.native import Structure, kernel, structure_at
 from livevc.native.network import (
     NETWORK,
     Kind,
-    Layer,
     Shape,
-    check_layers,
-    layer_tensors,
-    load_network,
-    read_layers,
+    flag_lag,
     run_network,
 )
-from livevc.native.stage import Stage
+from livevc.native.stage import NetworkStage
 from livevc.native.vectors import copy
 
 # The inputs: a flag for each delay setting, the outline of a step's first frame, and its second.
-SECOND_FRAME = len(LAGS) + OUTLINE
+FIRST_FRAME = len(LAGS)
+SECOND_FRAME = FIRST_FRAME + OUTLINE
 INPUTS = SECOND_FRAME + FIRST_SPEAKER_CUE
 # The energy of the speech without its noise is an output only for training to learn from.
 WHISPER, SPEAKING, SPOKEN_ENERGY, OUTPUTS = range(PITCHES, PITCHES + 4)
@@ -51,9 +46,8 @@ def excitation_shape(units: int) -> Shape:
 @kernel
 def set_inputs(ports: Structure, inputs: np.ndarray) -> None:
     """As much of the second frame as `inputs` has room for."""
-    for setting in range(len(SETTINGS)):
-        inputs[setting] = SETTINGS[setting] == ports.lag
-    copy(ports.observations[row_before(ports, 1), :OUTLINE], inputs[len(SETTINGS) :])
+    flag_lag(ports.lag, inputs)
+    copy(ports.observations[row_before(ports, 1), :OUTLINE], inputs[FIRST_FRAME:])
     second = inputs[SECOND_FRAME:]
     copy(ports.observations[row_before(ports, 0), : len(second)], second)
 
@@ -90,29 +84,13 @@ def _infer(weights_at: int, state_at: int, ports_at: int) -> int:
 
 
 @dataclass(frozen=True, eq=False)
-class Excitation(Stage):
+class Excitation(NetworkStage):
     """Its `run` takes ENCODER_PORTS for each frame, and sets their `excitation`."""
 
-    layers: tuple[Layer, ...]
-
     kind = "excitation"
-    WEIGHTS = NETWORK
     STATE = STATES
     run = _infer
-
-    def __post_init__(self) -> None:
-        check_layers(self.layers, self.shape)
 
     @property
     def shape(self) -> Shape:
         return excitation_shape(len(self.layers[0].biases))
-
-    @classmethod
-    def from_tensors(cls, tensors: Mapping[str, np.ndarray]) -> Self:
-        return cls(read_layers(tensors))
-
-    def tensors(self) -> dict[str, np.ndarray]:
-        return layer_tensors(self.layers)
-
-    def load(self, weights: Structure) -> None:
-        load_network(weights, self.layers, self.shape)

@@ -1,10 +1,6 @@
 """The shipped voices' encoder: a causal network that steps every 10 ms, on the outline alone."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Self
-
-import numpy as np
 
 from livevc.constants import LAGS, MAPPED, OUTLINE, SOUND
 from livevc.encoders.encoder import ENCODER_PORTS, Encoder, row_before
@@ -13,20 +9,16 @@ from livevc.native.network import (
     NETWORK,
     NETWORK_STATE,
     Kind,
-    Layer,
     Shape,
-    check_layers,
-    layer_tensors,
-    load_network,
-    read_layers,
+    flag_lag,
     run_network,
 )
+from livevc.native.stage import NetworkStage
 from livevc.native.vectors import copy
 
 STEP = 2
 # It takes a step's observations, and one flag for each delay setting.
 INPUTS = STEP * OUTLINE + len(LAGS)
-SETTINGS = np.array(list(LAGS.values()))
 # The head's rows: the features' statics, a sound, and the predicted error.
 FIRST_SOUND_ROW, ERROR_ROW = MAPPED, MAPPED + SOUND
 OUTPUTS = ERROR_ROW + 1
@@ -66,25 +58,18 @@ def _infer(weights_at: int, state_at: int, ports_at: int) -> int:
     for frame in range(STEP):
         observation = ports.observations[row_before(ports, STEP - 1 - frame)]
         copy(observation[:OUTLINE], state.inputs[frame * OUTLINE :])
-    for setting in range(len(SETTINGS)):
-        state.inputs[STEP * OUTLINE + setting] = SETTINGS[setting] == ports.lag
+    flag_lag(ports.lag, state.inputs[STEP * OUTLINE :])
     run_step(structure_at(weights_at, NETWORK), state, ports.encoded)
     return 1
 
 
 @dataclass(frozen=True, eq=False)
-class LearnedEncoder(Encoder):
-    layers: tuple[Layer, ...]
-
+class LearnedEncoder(NetworkStage, Encoder):
     kind = "learned"
     step = STEP
     spends_lag = True
-    WEIGHTS = NETWORK
     STATE = STATES
     run = _infer
-
-    def __post_init__(self) -> None:
-        check_layers(self.layers, self.shape)
 
     @property
     def shape(self) -> Shape:
@@ -93,13 +78,3 @@ class LearnedEncoder(Encoder):
     @property
     def hidden_units(self) -> int:
         return self.shape.widths()[-1]
-
-    @classmethod
-    def from_tensors(cls, tensors: Mapping[str, np.ndarray]) -> Self:
-        return cls(read_layers(tensors))
-
-    def tensors(self) -> dict[str, np.ndarray]:
-        return layer_tensors(self.layers)
-
-    def load(self, weights: Structure) -> None:
-        load_network(weights, self.layers, self.shape)

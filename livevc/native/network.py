@@ -12,6 +12,7 @@ from typing import Self
 
 import numpy as np
 
+from livevc.constants import LAGS
 from livevc.native.compiling import inlined, kernel
 from livevc.native.structures import Structure, floats, structure
 from livevc.native.vectors import (
@@ -32,6 +33,7 @@ MOST_OUTPUTS = 4 * MOST_UNITS
 LARGEST_GAIN = 1e4  # of a layer: the sum of the sizes of one output's weights
 INPUT_RANGE = 8191  # MOST_INPUTS products of this and 255 fit in an int32
 LARGEST_CELL = 50.0
+SETTINGS = np.array(list(LAGS.values()))
 
 LAYER = structure(
     words=(np.int16, (MOST_OUTPUTS * MOST_INPUTS // 2,)),  # the weights, `interleaved`
@@ -199,6 +201,13 @@ def _lstm_step(gates: np.ndarray, cells: np.ndarray, recurrent: np.ndarray) -> N
 def _rectify(values: np.ndarray) -> None:
     for index in range(len(values)):
         values[index] = max(values[index], np.float32(0))
+
+
+@kernel
+def flag_lag(lag: int, inputs: np.ndarray) -> None:
+    """Tell a network the delay setting, in the first of its `inputs`."""
+    for setting in range(len(SETTINGS)):
+        inputs[setting] = SETTINGS[setting] == lag
 
 
 @kernel

@@ -5,12 +5,22 @@ The kernel calls a stage by its address, so it knows nothing of the kinds that t
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from typing import ClassVar, Self
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from livevc.native.compiling import entry_point, kernel
+from livevc.native.network import (
+    NETWORK,
+    Layer,
+    Shape,
+    check_layers,
+    layer_tensors,
+    load_network,
+    read_layers,
+)
 from livevc.native.structures import Structure, address, allocate, call_at, structure
 
 STAGE = structure(run=np.int64, weights=np.int64, state=np.int64)  # addresses
@@ -47,6 +57,32 @@ class Stage(ABC):
         stage["run"] = entry_point(type(self).run)
         stage["weights"] = address(_loaded[self])
         stage["state"] = address(state)
+
+
+@dataclass(frozen=True, eq=False)
+class NetworkStage(Stage):
+    """One whose weights are a network's layers."""
+
+    layers: tuple[Layer, ...]
+
+    WEIGHTS = NETWORK
+
+    def __post_init__(self) -> None:
+        check_layers(self.layers, self.shape)
+
+    @property
+    @abstractmethod
+    def shape(self) -> Shape: ...
+
+    @classmethod
+    def from_tensors(cls, tensors: Mapping[str, np.ndarray]) -> Self:
+        return cls(read_layers(tensors))
+
+    def tensors(self) -> dict[str, np.ndarray]:
+        return layer_tensors(self.layers)
+
+    def load(self, weights: Structure) -> None:
+        load_network(weights, self.layers, self.shape)
 
 
 @kernel

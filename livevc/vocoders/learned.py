@@ -38,6 +38,7 @@ from livevc.native.network import (
     Layer,
     Shape,
     check_layers,
+    flag_lag,
     layer_tensors,
     load_network,
     read_layers,
@@ -59,11 +60,11 @@ PULSE_ORDER, NOISE_ORDER = MOST_ORDER, 32
 FRAME_OUTPUTS = 1 + PULSE_ORDER + 1 + NOISE_ORDER
 
 # The inputs, in order: the voice's code, the cues, two cepstra, and the encoder's hidden units.
-CODE, CUES = 16, 8 + len(LAGS)
+CODE, FIRST_FLAG = 16, 8
+CUES = FIRST_FLAG + len(LAGS)
 FIRST_DEVIATION = CODE + CUES
 FIRST_MEAN = FIRST_DEVIATION + ORDER
 FIRST_HIDDEN = FIRST_MEAN + ORDER
-SETTINGS = np.array(list(LAGS.values()))
 # High orders are small, and would hardly be seen.
 EMPHASIS = (np.arange(1, ORDER + 1) ** 0.7).astype(np.float32)
 PITCHES = (55.0, 160.0, 480.0)  # the lowest that it was trained on, the middle and the highest
@@ -102,8 +103,7 @@ def set_inputs(frame: Structure, inputs: np.ndarray) -> None:
     cues[5] = 4 * frame.periodicity - 2
     cues[6] = 4 * np.log(min(max(frame.pitch, PITCHES[0]), PITCHES[2]) / PITCHES[1])
     cues[7] = frame.gate
-    for setting in range(len(SETTINGS)):
-        cues[CUES - len(SETTINGS) + setting] = SETTINGS[setting] == min(frame.lag, SETTINGS[-1])
+    flag_lag(frame.lag, cues[FIRST_FLAG:])
     for index in range(ORDER):
         inputs[FIRST_DEVIATION + index] = EMPHASIS[index] * frame.deviation[index]
         inputs[FIRST_MEAN + index] = EMPHASIS[index] * frame.mean_cepstrum[index]

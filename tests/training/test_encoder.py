@@ -20,8 +20,8 @@ from livevc.dsp.analyser import new_analyser, observe_recording
 from livevc.encoders.adaptive import AdaptiveEncoder
 from livevc.encoders.encoder import ENCODER_PORTS, HISTORY
 from livevc.encoders.excitation import SPEAKING, WHISPER
-from livevc.encoders.learned import SETTINGS
 from livevc.native import address, allocate
+from livevc.native.network import SETTINGS
 from livevc.native.stage import STAGE, run_stage
 from livevc.speaker.input_model import adapt_along, speaker_model_of
 from livevc.training.corpus import Speaker

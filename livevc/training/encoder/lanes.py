@@ -7,7 +7,8 @@ import torch
 from torch import Tensor, nn
 
 from livevc.constants import BANDS, BANDS_OVER_NOISE, OUTLINE
-from livevc.encoders.learned import SETTINGS, STEP
+from livevc.encoders.learned import STEP
+from livevc.native.network import SETTINGS
 from livevc.training.loop import Batch, fast_precision
 from livevc.training.pool import Pool
 
