@@ -22,7 +22,7 @@ from itertools import cycle
 from pathlib import Path
 
 from PyQt6.QtCore import QEvent, QEventLoop, QObject, QTimer
-from PyQt6.QtWidgets import QApplication
+from PyQt6.QtWidgets import QApplication, QWidget
 
 from livevc.storage import shipped_folder
 
@@ -180,7 +180,14 @@ def load(arguments):
         seconds = arguments.seconds
         sessions = window.state.sessions
         paints = Paints(window.spectrograms.input)
-        for state, show in (("shown", window.showNormal), ("minimised", window.showMinimized)):
+        game = QWidget()
+        game.setGeometry(SIZE[0] - 10, SIZE[1] + 10, 10, 10)
+        game.show()
+        for state, show in (
+            ("with the focus", window.activateWindow),
+            ("without it", game.activateWindow),
+            ("minimised", window.showMinimized),
+        ):
             show()
             wait(1)
             paints.count = 0

@@ -5,6 +5,7 @@ import shutil
 import subprocess
 from typing import Any
 
+from livevc.audio.server import is_pipewire
 from livevc.errors import LivevcError
 
 ANSWER_SECONDS = 5.0
@@ -13,7 +14,7 @@ ANSWER_SECONDS = 5.0
 def can_make_nodes(pulse: Any) -> bool:
     """Whether the server is PipeWire, and its own programs are installed."""
     installed = all(map(shutil.which, ("pw-cli", "pw-link")))
-    return installed and "PipeWire" in pulse.server_info().server_name
+    return installed and is_pipewire(pulse)
 
 
 def _run(*command: str) -> str:

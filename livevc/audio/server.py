@@ -82,6 +82,10 @@ def sound_server() -> Iterator[Any]:
         yield pulse
 
 
+def is_pipewire(pulse: Any) -> bool:
+    return "PipeWire" in pulse.server_info().server_name
+
+
 def _endpoint(found: Any, direction: Direction, default: str) -> Endpoint:
     # The server matches channels by their places, and gives unplaced ones only to a mono stream.
     placed = not any(name.startswith("aux") for name in found.channel_list)

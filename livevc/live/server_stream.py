@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from livevc.audio.devices import Device
-from livevc.audio.server import NO_SERVER, TAG, Direction
+from livevc.audio.server import NO_SERVER, TAG, Direction, is_pipewire, sound_server
 from livevc.dsp.resample import sinc_table
 from livevc.errors import LivevcError
 from livevc.live.server_callbacks import (
@@ -24,7 +24,8 @@ from livevc.live.server_callbacks import (
 )
 from livevc.native import address, allocate, entry_point
 
-BLOCK_SECONDS = 128 / 48_000
+# A block costs PulseAudio more of the processor than PipeWire, and less of the delay.
+PULSEAUDIO_SECONDS, PIPEWIRE_SECONDS = 256 / 48_000, 128 / 48_000
 # A block is the least, as the devices' periods may slide past each other.
 MARGIN_BLOCKS = 1.0
 QUEUE_SECONDS, QUEUE_BLOCKS = 0.3, 8  # the room in the server's queue, which is kept nearly empty
@@ -39,6 +40,11 @@ SERVERS_CHOICE = 0xFFFFFFFF
 @cache
 def _libpulse() -> ctypes.CDLL:
     return ctypes.CDLL("libpulse.so.0")
+
+
+def _usual_block(rate: int) -> int:
+    with sound_server() as pulse:
+        return round(rate * (PIPEWIRE_SECONDS if is_pipewire(pulse) else PULSEAUDIO_SECONDS))
 
 
 def _address_of(function: Any) -> int:
@@ -75,7 +81,7 @@ class ServerStream:
         tag: str,
     ) -> None:
         self._rate = rate
-        self._block = block or round(BLOCK_SECONDS * rate)
+        self._block = block or _usual_block(rate)
         self._streams: list[int] = []
         self._last_load = 0.0, 0.0
         self._state = state = allocate(SERVER_STATE)

@@ -29,7 +29,7 @@ from livevc.ui.tray import Tray
 from livevc.ui.widgets import ScrollingColumn, column, holder, label, row, tooltip
 from livevc.voice.voice import SUFFIX
 
-FRAME_MS = 33
+FRAME_MS, BEHIND_FRAME_MS = 33, 100  # the second is while a game or a call has the focus
 GAP = 10
 SIDE_WIDTH = 26  # the most for a side column, in line heights
 STATUS_TIPS = (
@@ -150,7 +150,7 @@ class MainWindow(QMainWindow):
 
     def changeEvent(self, event: QEvent | None) -> None:
         super().changeEvent(event)
-        if event and event.type() == QEvent.Type.WindowStateChange:
+        if event and event.type() in (QEvent.Type.WindowStateChange, QEvent.Type.ActivationChange):
             self._follow_sessions()
 
     def _show_title(self) -> None:
@@ -177,7 +177,7 @@ class MainWindow(QMainWindow):
         if sessions.running:
             sessions.running.is_watched = self._is_shown
         if sessions.kind and self._is_shown:
-            self._frames.start(FRAME_MS)
+            self._frames.start(FRAME_MS if self.isActiveWindow() else BEHIND_FRAME_MS)
         else:
             self._frames.stop()
             for meter in self.devices.meters.values():
