@@ -97,6 +97,12 @@ def _exit_with_parent(reader: "Connection") -> None:
     threading.Thread(target=watch, name="livevc parent watch", daemon=True).start()
 
 
+def _on_one_thread(work: Callable[[Item], Result], item: Item) -> Result:
+    """With more, a product's last bits differ, and a result would depend on the number of jobs."""
+    with one_thread():
+        return work(item)
+
+
 def each_in_parallel(
     work: Callable[[Item], Result], items: Sequence[Item], jobs: int, ordered: bool = True
 ) -> Iterator[Result]:
@@ -109,7 +115,7 @@ def each_in_parallel(
         initializer=_exit_with_parent,
         initargs=(_parent_pipe()[0],),
     )
-    return parallel(delayed(work)(item) for item in items)
+    return parallel(delayed(_on_one_thread)(work, item) for item in items)
 
 
 def in_parallel(

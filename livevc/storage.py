@@ -18,7 +18,6 @@ LOCK_SECONDS = 20
 BUSY_TRIES, BUSY_SECONDS = 20, 0.1  # a virus scanner or an indexer soon lets go of a file
 UNSAFE_NAME = re.compile(r'[<>:"/\\|?*]|^(con|prn|aux|nul|com\d|lpt\d)(\.|$)', re.IGNORECASE)
 
-
 # For each file that could not be replaced, where its newest version is kept instead.
 _kept_beside: dict[Path, Path] = {}
 

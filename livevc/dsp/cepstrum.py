@@ -5,7 +5,6 @@ from functools import cache
 import numpy as np
 
 from livevc.constants import ORDER, WARPING
-from livevc.progress import one_thread
 
 
 def warp(omega: np.ndarray, alpha: float = WARPING) -> np.ndarray:
@@ -34,6 +33,4 @@ def _analysis_matrix(bins: int) -> np.ndarray:
 
 def mel_cepstra(power: np.ndarray) -> np.ndarray:
     """c1 to c40, (frames, ORDER), of power spectra, (frames, bins) from 0 Hz to half the rate."""
-    # With more threads the last bits differ, and a seed would not repeat a training.
-    with one_thread():
-        return np.log(power) @ _analysis_matrix(power.shape[1])
+    return np.log(power) @ _analysis_matrix(power.shape[1])

@@ -7,13 +7,7 @@ from livevc.dsp.analyser import TOO_STEADY_FRAMES
 from livevc.dsp.noise import GATE, follow_gate
 from livevc.native import Structure, floats, kernel, spliced, structure
 from livevc.stream.first_words import cautious_level, is_first_word
-from livevc.stream.loudness import (
-    LOUDNESS,
-    follow_gain,
-    follow_loudness,
-    output_level,
-    ramp,
-)
+from livevc.stream.loudness import LOUDNESS, follow_gain, follow_loudness, output_level, ramp
 from livevc.stream.talkers import GUEST, sets_the_level
 
 MOST_OVER_INPUT = 12 * NEPERS_PER_DECIBEL
@@ -23,9 +17,8 @@ ENERGY_LEAD = 0.35
 # An encoder may take part of a sung note for a consonant. While the note is clear, the energy may
 # lie only this far under what is heard.
 MOST_UNDER_SUNG, SUNG_PERIODICITY = 0.5, 0.85
-MUSIC_ODDS = (
-    2.0  # without `sing`, what is taken off the odds of a note, as it may be an instrument's
-)
+# Without `sing`, this is taken off a note's odds of being a voice, as it may be an instrument's.
+MUSIC_ODDS = 2.0
 RECENT = 16
 PITCH_AGE = 2  # frames by which the tracker's estimate is already old
 # The tracker's pitch is the finer, and is taken where the network's is this near, or partly so.
@@ -69,7 +62,8 @@ def is_voiced(prosody: Structure, frame: Structure) -> bool:
 
 @kernel
 def _is_song(engine: Structure) -> bool:
-    return engine.controls.sing or engine.talkers.song_frames > 0
+    is_hum = engine.analyser.pitch.steady.frames > TOO_STEADY_FRAMES
+    return engine.controls.sing or (engine.talkers.song_frames > 0 and not is_hum)
 
 
 @kernel
