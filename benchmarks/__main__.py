@@ -63,7 +63,7 @@ def commands(speech, sentence, folder):
 
     convert = ["convert", sentence, folder / "out.wav", "--overwrite"]
     first = livevc_seconds(*convert, NUMBA_CACHE_DIR=str(folder / "kernels"))
-    yield "First start, to a converted sentence", "20 s", f"{first:.1f} s", ""
+    yield "First start, to a converted sentence, on two cores", "15 s", f"{first:.1f} s", ""
     runs = [(livevc_seconds(*convert), wall_seconds("-c", LIBRARIES)) for _ in range(7)]
     ours, imports = np.min(runs, axis=0)
     measured = f"{ours / imports:.2f}x: {ours:.2f} s"

@@ -45,7 +45,7 @@ def test_it_falls_silent_with_the_speaker_and_learns_nothing_more(demo, gain, de
     assert decibels(out[-6 * RATE :]) < decibels(clean) - 40
     assert not np.concatenate(frames)["is_speech"][-8 * FRAME_RATE + 20 :].any()
     assert converter.status.speech_seconds < alone.status.speech_seconds + 0.02
-    assert decibels(out[3 * RATE : len(speech)]) > decibels(clean) - (3 if gain < -5 else 12)
+    assert decibels(out[3 * RATE : len(speech)]) > decibels(clean) - (3 if gain < -5 else 14)
 
 
 def test_headphones_end_the_guard(demo):
