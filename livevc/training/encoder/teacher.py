@@ -10,6 +10,7 @@ from torch import Tensor
 
 from livevc.constants import ANALYSIS_RATE, HOP
 from livevc.progress import Progress, track
+from livevc.storage import atomic_write
 from livevc.training.corpus import TEACHER_STRIDE, Corpus, cached
 from livevc.training.loop import fast_precision
 
@@ -70,8 +71,7 @@ class Teacher:
                 heard.append(encoder((logs + 4) / 4).last_hidden_state.float())
         return torch.cat(heard)
 
-    @cached_property
-    def _projection(self) -> tuple[Tensor, Tensor, Tensor]:
+    def _fit_projection(self) -> tuple[Tensor, Tensor, Tensor]:
         """The mean at each place, the spread, and the axes, from a sample of the windows.
 
         Left in, the mean at each place makes frames match by position, which costs over 1 dB.
@@ -89,8 +89,17 @@ class Teacher:
         axes = axes / variances**WHITENING / (variances ** (1 - 2 * WHITENING)).mean().sqrt()
         return by_place, spread, axes.to(spread.device)
 
-    def _projected(self, windows: range) -> np.ndarray:
-        by_place, spread, axes = self._projection
+    def _projection(self, path: Path) -> tuple[Tensor, Tensor, Tensor]:
+        """It is kept: fitted again on another processor, its axes could have other signs."""
+        if not path.exists():
+            projection = self._fit_projection()
+            with atomic_write(path) as draft:
+                torch.save(projection, draft)
+        by_place, spread, axes = torch.load(path, torch.get_default_device(), weights_only=True)
+        return by_place, spread, axes
+
+    def _projected(self, windows: range, cache: Path) -> np.ndarray:
+        by_place, spread, axes = self._projection(cache / "projection.pt")
         units = ((self._listen(windows) - by_place) / spread).clamp(-LARGEST, LARGEST)
         return (units @ axes).flatten(0, 1).half().numpy(force=True)
 
@@ -98,7 +107,7 @@ class Teacher:
         """(the corpus's frames / TEACHER_STRIDE, COMPONENTS) float16, of what was said alone."""
         parts = []
         for start in track(progress, "Asking the teacher", self._windows[::WINDOWS_IN_A_PART]):
-            make = partial(self._projected, self._windows[start : start + WINDOWS_IN_A_PART])
+            make = partial(self._projected, self._windows[start : start + WINDOWS_IN_A_PART], cache)
             parts.append(torch.tensor(cached(cache / f"{start}.npy", make)))
         speakers = torch.tensor(np.array(self._frames["speaker"][::TEACHER_STRIDE]))
         return _less_speakers(torch.cat(parts)[: len(speakers)], speakers)
