@@ -123,9 +123,8 @@ class EncoderTraining:
     def excitation(self) -> Excitation:
         """It needs no teacher."""
         recipe = self._recipe
-        path = folder_for(
-            self._cache, "excitation", recipe.excitation_units, recipe.excitation_runs
-        )
+        choices = recipe.excitation_units, recipe.excitation_runs, recipe.seed
+        path = folder_for(self._cache, "excitation", *choices)
         with on_best_device(), self.pool() as pool:
             return train_excitation(pool, recipe, path / "excitation.pt", self._progress).export()
 
