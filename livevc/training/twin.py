@@ -19,10 +19,12 @@ class Twin(nn.Module):
             for (kind, units), width in zip(shape.layers, shape.widths(), strict=True)
         )
 
-    def forward(
-        self, inputs: Tensor, states: Sequence[Tensor] = ()
-    ) -> tuple[Tensor, Tensor, list[Tensor]]:
-        """(steps, lanes, inputs) to the outputs, what the last layer read, and each LSTM's state.
+    def forward(self, inputs: Tensor, states: Sequence[Tensor] = ()) -> tuple[Tensor, list[Tensor]]:
+        hidden, after = self.trunk(inputs, states)
+        return self.layers[-1](hidden).float(), after
+
+    def trunk(self, inputs: Tensor, states: Sequence[Tensor]) -> tuple[Tensor, list[Tensor]]:
+        """(steps, lanes, inputs) to what the last layer reads, and each LSTM's state.
 
         With no `states`, it starts from zeros. No gradient flows back through those that it gives.
         """
@@ -39,7 +41,7 @@ class Twin(nn.Module):
             if self.training and self.dropout:
                 # One mask for the whole stretch costs far less than one for each step.
                 hidden = hidden * nn.functional.dropout(torch.ones_like(hidden[0]), self.dropout)
-        return self.layers[-1](hidden).float(), hidden, after
+        return hidden, after
 
     def matrices(self) -> list[tuple[np.ndarray, np.ndarray]]:
         """Each layer's weights and biases, as the kernel lays them out."""

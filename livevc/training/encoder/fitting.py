@@ -104,7 +104,7 @@ def train_excitation(
     lanes = Lanes(pool, network)
 
     def losses(batch: Mapping[str, Tensor]) -> dict[str, Tensor]:
-        (outputs, _), truth = lanes.run(batch)
+        (outputs,), truth = lanes.run(batch)
         return excitation_losses(outputs, truth)
 
     task = _task(
@@ -142,7 +142,7 @@ def train_sound(
 
     def losses(batch: Mapping[str, Tensor]) -> dict[str, Tensor]:
         (outputs, content), truth = lanes.run(batch)
-        named = objective(outputs, content, truth["moment"])
+        named = objective(outputs, content, truth)
         named["content"] *= recipe.content_weight
         named["listener"] *= recipe.listener_weight * batch["judged"]
         named["covariance"] *= recipe.covariance_weight * batch["judged"]

@@ -12,7 +12,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from livevc.constants import APERIODICITY, ENERGY, ORDER, SPEECH, VOICING
+from livevc.constants import APERIODICITY, ENERGY, ORDER, VOICING
 from livevc.progress import Progress, track
 from livevc.training.analysis import QUIETEST, Analysis
 from livevc.training.corpus import LEVEL, LOUD_UNDER_MEAN, TEACHER_STRIDE, Corpus, cached
@@ -21,15 +21,13 @@ from livevc.training.listener import HEARD_COMPONENTS
 from livevc.training.revoicing import LEAST_VOICED
 
 FRAMES_AT_ONCE = 1 << 18
-SPEECH_MARGIN = 41  # frames; the gate's label stays open through stops and word onsets
-SPEECH_LEAD = 4
 TRACKED_FRAMES = 300  # on either side
 VOICING_MARGIN = 41  # with no pitch in this many frames, a sound is breath and not creak
 
 
-def _count_near(flags: Tensor, before: int, after: int) -> Tensor:
-    counts = nn.functional.pad(flags.int(), (before + 1, after)).cumsum(0)
-    return counts[before + after + 1 :] - counts[: len(flags)]
+def _count_near(flags: Tensor, reach: int) -> Tensor:
+    counts = nn.functional.pad(flags.int(), (reach + 1, reach)).cumsum(0)
+    return counts[2 * reach + 1 :] - counts[: len(flags)]
 
 
 class Labels:
@@ -72,13 +70,11 @@ class Labels:
         self.covariances = torch.tensor(np.array(covariances)).float()
         self._energy = self._source_energy()
         is_voiced = (self.pitch > 0) & (self._energy > -4)
-        self._has_voice = _count_near(is_voiced, VOICING_MARGIN // 2, VOICING_MARGIN // 2) > 0
+        self._has_voice = _count_near(is_voiced, VOICING_MARGIN // 2) > 0
         # Where it finds little voice for seconds, the tracker has failed, as on a thin microphone.
         self._has_voice |= (
-            _count_near(is_voiced, TRACKED_FRAMES, TRACKED_FRAMES)
-            < 2 * LEAST_VOICED * TRACKED_FRAMES
+            _count_near(is_voiced, TRACKED_FRAMES) < 2 * LEAST_VOICED * TRACKED_FRAMES
         )
-        self._is_speech = self._speech_labels()
 
     @staticmethod
     def _speech(corpus: Corpus) -> tuple[Tensor, Tensor]:
@@ -92,14 +88,6 @@ class Labels:
         power = torch.cat([block.float().square().mean(dim=1) for block in blocks]) / LEVEL**2
         power = (3 * (power + power.roll(1)) + power.roll(-1) + power.roll(2)) / 8
         return (power.log() + LOUD_UNDER_MEAN).clamp(min=QUIETEST)
-
-    def _speech_labels(self) -> Tensor:
-        spoken = []
-        for moments in torch.arange(len(self._energy)).split(FRAMES_AT_ONCE):
-            labels = self._mean_sounds(moments, torch.zeros_like(moments))
-            spoken.append((labels[:, SPEECH] > 0.6) & (labels[:, ENERGY] > -5.5))
-        is_spoken = torch.cat(spoken) | ((self.pitch > 0) & (self._energy > -2))
-        return _count_near(is_spoken, SPEECH_MARGIN - 1 - SPEECH_LEAD, SPEECH_LEAD) > 0
 
     def _mean_sounds(self, moments: Tensor, voices: Tensor) -> Tensor:
         before, offsets = moments // TEACHER_STRIDE, (moments % TEACHER_STRIDE)[..., None]
@@ -122,7 +110,6 @@ class Labels:
         sounds = self._mean_sounds(moments, voices)
         sounds[..., ENERGY] = torch.where(is_said, sounds[..., ENERGY], QUIETEST)
         sounds[..., VOICING] *= self._has_voice[moments] & is_said
-        sounds[..., SPEECH] = self._is_speech[moments] & is_said
         return sounds
 
     def of_voice(self, moments: np.ndarray, voice: int) -> np.ndarray:

@@ -18,7 +18,7 @@ RUN = 8
 LAG_SHARES = (0.2, 0.6, 0.2)
 TEMPO_SPREAD, MOST_TEMPO = 0.08, 1.25
 WARP_BANDS = 0.35
-FROM_THE_START = 0.25  # of a scene, as a stream starts
+FROM_THE_START = 0.35  # of a scene, as a stream starts
 RUN_FRAMES = int(MOST_TEMPO * RUN * STEPS * STEP)
 STRETCH_FRAMES = 500  # between the places that an index offers
 

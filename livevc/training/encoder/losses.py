@@ -55,16 +55,12 @@ class SoundLosses:
             errors[..., at - ORDER] for at in (ENERGY, APERIODICITY, VOICING)
         )
         distances = squares[..., :MAPPED].detach().sum(dim=-1).sqrt()
-        speech = nn.functional.binary_cross_entropy_with_logits(
-            outputs[..., SPEECH], labels[..., SPEECH]
-        )
         return {
             "cepstrum": 2 * ((squares * self._weights).sum(dim=-1) * audible).mean(),
             "energy": 0.25 * nn.functional.smooth_l1_loss(energy, torch.zeros_like(energy)),
             "source": (
                 (voicing.square() + 0.1 * aperiodicity.square() * labels[..., VOICING]) * audible
             ).mean(),
-            "speech": 0.3 * speech,
             "predicted error": 0.3
             * ((outputs[..., PREDICTED_ERROR] - distances).square() * audible).mean(),
         }
@@ -80,14 +76,20 @@ class SoundLosses:
         correlations = torch.einsum("svli,svlj->vij", units * loud, units)
         return self._labels.centres[:, None, :ORDER] + units * wanted, correlations
 
-    def __call__(self, outputs: Tensor, content: Tensor, moments: Tensor) -> dict[str, Tensor]:
-        shape = outputs.shape[:3]
+    def __call__(
+        self, outputs: Tensor, content: Tensor, truth: Mapping[str, Tensor]
+    ) -> dict[str, Tensor]:
+        shape, moments = outputs.shape[:3], truth["moment"]
+        speech = nn.functional.binary_cross_entropy_with_logits(
+            outputs[..., SPEECH], truth["speech"].reshape(shape)
+        )
         voices = torch.arange(shape[1])[:, None].expand(shape)
         labels = self._labels.sounds(moments.reshape(shape), voices)
         cepstra, correlations = self._after_gv(outputs, labels)
         cues = self._listener.cues(cepstra, outputs[..., ENERGY] - LOUD_UNDER_MEAN)
         heard = self._listener(cues.flatten(1, 2))
         return self._against_labels(outputs, labels) | {
+            "speech": 0.6 * speech,
             "content": self._labels.content_error(content, moments),
             "listener": self._labels.content_error(heard, moments[::2]),
             "covariance": (correlations - self._correlations).square().mean() * ORDER,

@@ -39,10 +39,11 @@ class SoundNetwork(nn.Module):
 
         The voices share the lanes out in order: the outputs are (steps, voices, lanes each, HEAD).
         """
-        outputs, hidden, states = self.twin(inputs, states)
+        hidden, states = self.twin.trunk(inputs, states)
         voices = len(self.centres)
-        own = outputs.reshape(len(inputs), voices, -1, voices, HEAD).diagonal(dim1=1, dim2=3)
-        own = self.centres[:, None] + self.scales[:, None] * own.permute(0, 3, 1, 2)
+        weights, biases = (each.unflatten(0, (voices, HEAD)) for each in self.heads.parameters())
+        own = torch.einsum("svlh,voh->svlo", hidden.unflatten(1, (voices, -1)), weights)
+        own = self.centres[:, None] + self.scales[:, None] * (own + biases[:, None])
         return own, self.content(hidden), states
 
     def export(self, voice: int) -> tuple[Layer, ...]:
@@ -63,9 +64,7 @@ class ExcitationNetwork(Twin):
     def __init__(self, units: int) -> None:
         super().__init__(excitation_shape(units))
 
-    def forward(
-        self, inputs: Tensor, states: Sequence[Tensor] = ()
-    ) -> tuple[Tensor, Tensor, list[Tensor]]:
+    def forward(self, inputs: Tensor, states: Sequence[Tensor] = ()) -> tuple[Tensor, list[Tensor]]:
         """It takes the sound network's inputs, and leaves out the speaker model's cues."""
         return super().forward(inputs[..., : self.shape.inputs], states)
 

@@ -21,17 +21,22 @@ class Recipe:
     chunk_frames: int = 120_000
     slots: int = 100
     first_chunks: int = 20
-    chunks_for_each_run: float = 0.3
-    listener_units: int = 384
+    chunks_for_each_run: float = 0.4
+    listener_units: int = 320
     listener_runs: int = 400
     excitation_runs: int = 700
-    runs: int = 4000
+    runs: int = 2000
     runs_between_checkpoints: int = 50
-    rate: float = 0.004
+    rate: float = 0.003
     weight_decay: float = 0.05
     content_weight: float = 1.0
     listener_weight: float = 2.0
     covariance_weight: float = 0.2
+
+    @property
+    def descent(self) -> tuple[float, ...]:
+        """The settings that every network's training depends on."""
+        return self.seed, self.lanes, self.rate, self.weight_decay
 
     def chunks_by(self, run: int) -> int:
         """How many the pool has taken in by then."""

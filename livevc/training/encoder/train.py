@@ -105,7 +105,8 @@ class EncoderTraining:
     @cached_property
     def listener(self) -> Listener:
         recipe = self._recipe
-        path = folder_for(self._taught, "listener", recipe.listener_units, recipe.listener_runs)
+        choices = recipe.listener_units, recipe.listener_runs, recipe.descent
+        path = folder_for(self._taught, "listener", *choices)
         with on_best_device():
             return train_listener(
                 self._labels, self._validation_start, recipe, path / "listener.pt", self._progress
@@ -123,7 +124,7 @@ class EncoderTraining:
     def excitation(self) -> Excitation:
         """It needs no teacher."""
         recipe = self._recipe
-        choices = recipe.excitation_units, recipe.excitation_runs, recipe.seed
+        choices = recipe.excitation_units, recipe.excitation_runs, recipe.descent
         path = folder_for(self._cache, "excitation", *choices)
         with on_best_device(), self.pool() as pool:
             return train_excitation(pool, recipe, path / "excitation.pt", self._progress).export()
