@@ -18,14 +18,15 @@ SCALAR = re.compile(rf"{ARITHMETIC}s[sd]\s")
 
 
 def main():
-    from numba.core.dispatcher import Dispatcher
-
     import livevc
+    from livevc.native.compiling import Kernel
 
     livevc.Converter().process(np.ones(480, np.float32))
     for module in sorted(name for name in sys.modules if name.startswith("livevc.")):
-        for name, kernel in vars(sys.modules[module]).items():
-            if isinstance(kernel, Dispatcher) and kernel.__module__ == module and kernel.signatures:
+        members = vars(sys.modules[module]).items()
+        kernels = {name: each.callee for name, each in members if isinstance(each, Kernel)}
+        for name, kernel in kernels.items():
+            if kernel.__module__ == module and kernel.signatures:
                 own = kernel.inspect_asm(kernel.signatures[0]).split(".Lfunc_end0")[0]
                 packed, scalar = len(PACKED.findall(own)), len(SCALAR.findall(own))
                 if packed + scalar:

@@ -31,7 +31,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder, read_only(bundle):
         variables = {"PATH": folder, "QT_QPA_PLATFORM": SCREEN}
         trial = Trial([bundle / PROGRAM], Path(folder), **variables)
-        trial.do("convert", "workers", "train", "live", "doctor", "window")
+        trial.do("first_start", "convert", "workers", "train", "live", "doctor", "window")
         if sys.platform == "win32":
             Trial([bundle / "livevc-window.exe"], Path(folder), **variables).do("window")
 

@@ -129,6 +129,13 @@ class Trial:
         expect(clean, f"`livevc {arguments[0]}` exited {result.returncode}:\n{result.stdout}")
         return result.stdout
 
+    def first_start(self) -> None:
+        """Of a bundle, which carries its kernels."""
+        started = time.monotonic()
+        printed = self.run("convert", CLIP, "first.wav", "--overwrite")
+        expect("Compiling" not in printed, "the bundle compiled its kernels")
+        print(f"  first start: {time.monotonic() - started:.1f} s", flush=True)
+
     def convert(self) -> None:
         self.run("convert", CLIP, "woman.wav", "--voice", "willow", "--overwrite")
         printed = self.run("convert", "woman.wav", "man.wav", "--voice", "cedar", "--overwrite")

@@ -34,7 +34,7 @@ def starting_profile(name: str | Path | None) -> Profile:
 
 
 def announcing_compilation() -> AbstractContextManager[None]:
-    message = "Compiling for this computer. It takes about 20 s, the first time only."
+    message = "Compiling for this computer. It takes about 15 s, the first time only."
     return compiling_with_help(lambda: print(message, file=sys.stderr, flush=True))
 
 

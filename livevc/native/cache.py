@@ -2,18 +2,24 @@
 
 import hashlib
 import os
+import pickle
 import re
+import sys
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import numba
-from numba.core.caching import FunctionCache
+from numba.core.caching import NullCache
+from numba.core.compiler import CompileResult
+from numba.core.serialize import dumps
 
-from livevc.storage import cache_folder
+from livevc.errors import LivevcError
+from livevc.storage import atomic_write, cache_folder
 
 PACKAGE = Path(__file__).parents[1]
-DEFINES_KERNELS = re.compile(r"@kernel|@spliced|@inlined|c_function\(|entry_point\(")
+DEFINES_KERNELS = re.compile(r"@kernel|@spliced|@inlined|structure_at\(|entry_point\(")
 IMPORT = re.compile(
     r"^from (livevc[\w.]*) import (\([^)]*\)|.*)|^import (livevc[\w.]*)", re.MULTILINE
 )
@@ -48,27 +54,36 @@ FOLDER = Path(
     os.environ.get("NUMBA_CACHE_DIR") or cache_folder(),
     f"kernels-{numba.__version__}-{source_digest(PACKAGE)[:16]}",
 )
+SHIPPED_FOLDER = PACKAGE / "kernels" / FOLDER.name  # only the desktop bundle has one
 
 
-class KernelCache(FunctionCache):
-    """Only for code that needs none of numba's runtime."""
+class KernelCache(NullCache):
+    """A file for each compiled form of a function that needs none of numba's runtime.
 
-    def __init__(self, function: Callable[..., Any]) -> None:
-        # The host program's own functions stay where it keeps them.
-        outer, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(FOLDER)
-        try:
-            super().__init__(function)
-        finally:
-            numba.config.CACHE_DIR = outer
+    Unlike numba's own, the files hold wherever livevc is installed, two processes may compile at
+    once, and loading does not first load the whole compiler and SciPy.
+    """
+
+    def __init__(self, function: Callable[..., Any], form: str) -> None:
+        self._name = f"{function.__module__}.{function.__qualname__}.{form}"
+
+    def _file(self, signature: Any, context: Any) -> str:
+        _, *processor = context.codegen().magic_tuple()
+        key = self._name, str(signature), processor, sys.platform, sys.implementation.cache_tag
+        return hashlib.sha256(repr(key).encode()).hexdigest()[:32]
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
-        """numba would first load its whole compiler and SciPy, which doubles the time to start."""
-        with self._guard_against_spurious_io_errors():
-            return self._load_overload(sig, target_context)
+        name = self._file(sig, target_context)
+        for folder in (SHIPPED_FOLDER, FOLDER):
+            with suppress(OSError):
+                parts = pickle.loads((folder / name).read_bytes())
+                return CompileResult._rebuild(target_context, *parts)
+        return None
 
     def save_overload(self, sig: Any, data: Any) -> None:
-        """Two processes that compile at once could otherwise give two versions one file."""
-        from filelock import FileLock  # slow to load, and only compiling needs it
-
-        with FileLock(Path(self.cache_path, "lock")):
-            super().save_overload(sig, data)
+        """Where it cannot, the next start only takes longer."""
+        # The folder's name says nothing of a source outside the package.
+        if self._name.startswith("livevc.") and not data.library.has_dynamic_globals:
+            path = FOLDER / self._file(sig, data.target_context)
+            with suppress(LivevcError), atomic_write(path) as draft:
+                draft.write_bytes(dumps(data._reduce()))

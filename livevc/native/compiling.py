@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, cached_property
 from typing import Any, TypeVar, cast
 
 import numba
 from numba import types
 from numba.core import event
 from numba.core.ccallback import CFunc
+from numba.core.registry import CPUDispatcher
 from numba.extending import lower_cast
 
 from livevc.native.cache import KernelCache
@@ -34,12 +35,37 @@ def _forget_size(_context: Any, _builder: Any, _nested: Any, _plain: Any, array:
     return array
 
 
+class _Callee(CPUDispatcher):
+    """A kernel as other kernels call it. Python's way in would take a fifth of the compiling."""
+
+    def __init__(self, function: Callable[..., Any], options: dict[str, Any]) -> None:
+        super().__init__(function, targetoptions=options | {"no_cpython_wrapper": True})
+        self._cache = KernelCache(function, "callee")
+
+    def get_call_template(self, args: Any, kws: Any) -> Any:
+        return super().get_call_template(tuple(map(_plain, args)), kws)
+
+
+class Kernel(CPUDispatcher):
+    """A kernel as Python calls it."""
+
+    def __init__(self, function: Callable[..., Any], options: dict[str, Any]) -> None:
+        super().__init__(function, targetoptions=options)
+        self._cache = KernelCache(function, "Python")
+
+    @cached_property
+    def callee(self) -> _Callee:
+        return _Callee(self.py_func, self.targetoptions)
+
+    @property
+    def _numba_type_(self) -> Any:
+        return self.callee._numba_type_
+
+
 def kernel(function: Function, **options: Any) -> Function:
     """Compile a function that allocates nothing and releases the GIL."""
-    compiled = numba.njit(function, nogil=True, no_cfunc_wrapper=True, **OPTIONS, **options)
-    compiled._cache, template = KernelCache(function), compiled.get_call_template
-    compiled.get_call_template = lambda kinds, named: template(tuple(map(_plain, kinds)), named)
-    return cast(Function, compiled)
+    options |= {"nopython": True, "nogil": True, "no_cfunc_wrapper": True}
+    return cast(Function, Kernel(function, OPTIONS | options))
 
 
 def spliced(function: Function) -> Function:
@@ -53,7 +79,7 @@ def spliced(function: Function) -> Function:
 def c_function(signature: Any, function: Callable[..., Any]) -> Any:
     """A kernel that C code can call at `.address`, without the interpreter."""
     compiled: Any = CFunc(function, (signature.args, signature.return_type), {}, dict(OPTIONS))
-    compiled._cache = KernelCache(function)
+    compiled._cache = KernelCache(function, "C")
     compiled.compile()
     return compiled
 

@@ -8,6 +8,8 @@ import sys
 from itertools import pairwise
 from pathlib import Path
 
+from bundled_kernels import use_common_processor
+
 LIBRARIES = Path(__file__).parent
 # What joblib, multiprocessing and livevc ask of `sys.executable`, to start a helper.
 HELPERS = {"-m": ("joblib.",), "-c": ("from joblib.", "from multiprocessing.", "from livevc.")}
@@ -59,9 +61,9 @@ def run_helper(arguments: list[str]) -> bool:
 
 
 def main() -> int:
-    # With this set, joblib starts Windows workers in a way that leaves them no pipe, and numba
-    # ties its cache to the executable, so that the window and the command would evict each other.
+    # With this set, joblib starts Windows workers in a way that leaves them no pipe.
     sys.frozen = False
+    use_common_processor()
     if sys.platform == "linux":
         restore_environment()
         offer_portaudio()

@@ -2,6 +2,8 @@
 
 import os
 import re
+import shutil
+import subprocess
 import sys
 from pathlib import Path
 
@@ -45,13 +47,22 @@ def wanted(name: str, source: str, kind: str) -> bool:
     return True
 
 
+def compiled_kernels() -> Path:
+    folder = WORK / "kernels"
+    shutil.rmtree(folder, ignore_errors=True)
+    variables = os.environ | {"NUMBA_CACHE_DIR": str(folder)}
+    subprocess.run([sys.executable, HERE / "bundled_kernels.py"], env=variables, check=True)
+    return folder
+
+
+data = PACKAGE / "assets", PACKAGE / "models", compiled_kernels()
 analysis = Analysis(
     [str(HERE / "entry.py")],
-    datas=[(str(PACKAGE / name), f"livevc/{name}") for name in ("assets", "models")],
+    datas=[(str(folder), f"livevc/{folder.name}") for folder in data],
     hiddenimports=[*own_modules(), "pyworld.pyworld"],
     excludes=UNUSED_MODULES,
     hooksconfig={"matplotlib": {"backends": ["Agg"]}},
-    # numba caches only what has a source file, and livevc names its cache after those files.
+    # The kernels' folder is named after their source files.
     module_collection_mode={"livevc": "py"},
 )
 files = [

@@ -17,6 +17,7 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="these parts are
 def test_child_programs_get_the_users_library_path(monkeypatch, users):
     frozen = {"LD_LIBRARY_PATH": "/bundle", "QT_PLUGIN_PATH": "/bundle/plugins"}
     monkeypatch.setattr(os, "environ", frozen | ({"LD_LIBRARY_PATH_ORIG": users} if users else {}))
+    monkeypatch.syspath_prepend(BUNDLE)
     runpy.run_path(str(BUNDLE / "entry.py"))["restore_environment"]()
     assert os.environ.get("LD_LIBRARY_PATH") == users
     assert not any("/bundle" in value for value in os.environ.values())

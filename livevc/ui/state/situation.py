@@ -54,7 +54,7 @@ def situation(state: AppState) -> Situation:
         then = (
             "It starts as soon as that is done." if sessions.wanted else "This happens only once."
         )
-        return Situation("Getting ready for this computer", f"It takes about 20 s. {then}")
+        return Situation("Getting ready for this computer", f"It takes about 15 s. {then}")
     if sessions.kind:
         return _while_running(state, name)
     if sessions.wanted:
