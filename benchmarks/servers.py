@@ -12,6 +12,7 @@ import signal
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
@@ -24,7 +25,7 @@ from tests.sound_servers import RATE, PipeWire, pactl, pulseaudio, running, spea
 
 LIVE = [sys.executable, "-m", "livevc", "live", "--json"]
 PASSTHROUGH = [sys.executable, "-c", "from benchmarks.servers import pass_through as p; p()"]
-PROBE_SECONDS = 8
+PIECE_SECONDS = 8
 
 
 def pass_through():
@@ -75,14 +76,17 @@ def measure(env, speech, minutes, busy):
             stack.enter_context(running([sys.executable, "-c", "while True: pass"], env))
         peer = follow(stack, PASSTHROUGH, env | {"PULSE_SINK": "other"})
         ours = follow(stack, LIVE, env)
-        first, rows, end = peer()["dropouts"], [], time.monotonic() + 60 * minutes
-        while time.monotonic() < end:
-            start = len(rows) * PROBE_SECONDS * RATE % (len(speech) - PROBE_SECONDS * RATE)
-            heard = speak_and_record(env, speech[start : start + PROBE_SECONDS * RATE])
-            rows.append(
-                (1000 * loudness_delay(*heard, RATE), ours()["delay_ms"], peer()["delay_ms"])
-            )
-        measured, shown, passed = np.transpose(rows)
+        first, count = peer()["dropouts"], int(60 * minutes / PIECE_SECONDS)
+        # One recording serves for all, since a stream that comes or goes can cause a dropout.
+        speech = np.resize(speech, count * PIECE_SECONDS * RATE)
+        recording = stack.enter_context(ThreadPoolExecutor()).submit(speak_and_record, env, speech)
+        reports = []
+        for _ in range(count):
+            time.sleep(PIECE_SECONDS)
+            reports.append((ours()["delay_ms"], peer()["delay_ms"]))
+        shown, passed = np.transpose(reports)
+        pieces = zip(*(np.array_split(each, count) for each in recording.result()), strict=True)
+        measured = np.array([1000 * loudness_delay(*each, RATE) for each in pieces])
         return (
             f"{measured[0]:.1f} ms at first; a median of {np.median(measured):.1f}, and at most "
             f"{measured.max():.1f}",

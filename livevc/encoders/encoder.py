@@ -22,6 +22,7 @@ ENCODED = structure(
 # What the excitation network hears.
 EXCITATION = structure(
     log_pitch=np.float64,  # log Hz
+    goal=np.float64,  # the newest step's, which it moves towards
     speech=np.float64,  # the log odds that someone is speaking
     whisper=np.float64,  # and that they whisper
 )

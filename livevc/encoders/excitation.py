@@ -73,13 +73,12 @@ def _infer(weights_at: int, state_at: int, ports_at: int) -> int:
     if phase == 0 or ports.lag == 0:
         set_inputs(ports, state.inputs[:INPUTS])
         run_network(structure_at(weights_at, NETWORK), state)
-    # A step of two frames reaches its goal on the second.
-    share = 1 / (STEP - phase) if ports.lag else 1.0
-    if ports.frames >= STEP or ports.lag == 0:
-        share = share if excitation.log_pitch else 1.0
-        excitation.log_pitch += share * (_likeliest_log_pitch(outputs) - excitation.log_pitch)
+        excitation.goal = _likeliest_log_pitch(outputs)
         excitation.speech = outputs[SPEAKING]
         excitation.whisper = outputs[WHISPER]
+    # A step of two frames reaches its goal on the second.
+    share = 1 / (STEP - phase) if ports.lag and excitation.log_pitch else 1.0
+    excitation.log_pitch += share * (excitation.goal - excitation.log_pitch)
     return 0
 
 

@@ -20,6 +20,7 @@ from livevc.native import (
     call_at,
     floats,
     floats_at,
+    function_address,
     spliced,
     structure,
     structure_at,
@@ -62,7 +63,7 @@ def clock_address() -> int:
         function = ctypes.CDLL("ucrtbase")["_timespec64_get"]
     else:
         function = ctypes.CDLL(None).timespec_get
-    return ctypes.cast(function, ctypes.c_void_p).value or 0
+    return function_address(function)
 
 
 @spliced

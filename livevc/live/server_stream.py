@@ -4,7 +4,6 @@ import ctypes
 import time
 from collections.abc import Callable, Mapping
 from functools import cache, partial
-from typing import Any
 
 import numpy as np
 
@@ -22,7 +21,7 @@ from livevc.live.server_callbacks import (
     on_underflow,
     on_writable,
 )
-from livevc.native import address, allocate, entry_point
+from livevc.native import address, allocate, entry_point, function_address
 
 # A block costs PulseAudio more of the processor than PipeWire, and less of the delay.
 PULSEAUDIO_SECONDS, PIPEWIRE_SECONDS = 256 / 48_000, 128 / 48_000
@@ -45,10 +44,6 @@ def _libpulse() -> ctypes.CDLL:
 def _usual_block(rate: int) -> int:
     with sound_server() as pulse:
         return round(rate * (PIPEWIRE_SECONDS if is_pipewire(pulse) else PULSEAUDIO_SECONDS))
-
-
-def _address_of(function: Any) -> int:
-    return ctypes.cast(function, ctypes.c_void_p).value or 0
 
 
 def _call(name: str, *arguments: int | str | np.ndarray | None) -> int:
@@ -86,9 +81,9 @@ class ServerStream:
         self._last_load = 0.0, 0.0
         self._state = state = allocate(SERVER_STATE)
         for name in FUNCTIONS:
-            state["calls"][name] = _address_of(_libpulse()[f"pa_stream_{name}"])
-        state["calls"]["make_realtime"] = _address_of(_libpulse().pa_thread_make_realtime)
-        state["calls"]["clock"] = _address_of(ctypes.CDLL(None).clock_gettime)
+            state["calls"][name] = function_address(_libpulse()[f"pa_stream_{name}"])
+        state["calls"]["make_realtime"] = function_address(_libpulse().pa_thread_make_realtime)
+        state["calls"]["clock"] = function_address(ctypes.CDLL(None).clock_gettime)
         state["callback"], state["userdata"] = callback, userdata
         state["rate"], state["block"] = rate, self._block / rate
         state["sinc"] = sinc_table(rate, rate, HALF_TAPS)

@@ -4,6 +4,7 @@ A structure is a NumPy record, so a kernel gets it as one pointer and knows its 
 compile time. Kernels read `state.field`; Python reads `state["field"]`.
 """
 
+import ctypes
 from typing import Any, TypeAlias
 
 import numba
@@ -62,6 +63,11 @@ def kernel_floats(array: np.ndarray) -> np.ndarray:
 def address(record: Structure) -> int:
     """Where a structure lies. The caller keeps it alive while the address is in use."""
     return int(record.base.ctypes.data)
+
+
+def function_address(function: Any) -> int:
+    """Of a library's function from ctypes, for `call_at`."""
+    return ctypes.cast(function, ctypes.c_void_p).value or 0
 
 
 @intrinsic

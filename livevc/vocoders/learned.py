@@ -35,15 +35,12 @@ from livevc.native.network import (
     NETWORK,
     NETWORK_STATE,
     Kind,
-    Layer,
     Shape,
-    check_layers,
     flag_lag,
-    layer_tensors,
-    load_network,
     read_layers,
     run_network,
 )
+from livevc.native.stage import NetworkStage
 from livevc.native.vectors import copy, dot, fill
 from livevc.tensors import prefixed, require_shape, under
 from livevc.vocoders.high_band import HIGH_BAND, HIGH_BAND_STATE, HighBand, predict_high_band
@@ -193,8 +190,7 @@ def _synthesise(weights_at: int, state_at: int, ports_at: int) -> int:
 
 
 @dataclass(frozen=True, eq=False)
-class LearnedVocoder(Vocoder):
-    layers: tuple[Layer, ...]
+class LearnedVocoder(NetworkStage, Vocoder):
     # It tells the network which voice it makes. Zeros stand for one that is new to it.
     code: np.ndarray
     high_band: HighBand
@@ -207,7 +203,7 @@ class LearnedVocoder(Vocoder):
     def __post_init__(self) -> None:
         if self.hidden_units < 1:
             raise ValueError("its vocoder has too few inputs")
-        check_layers(self.layers, self.shape)
+        super().__post_init__()
         require_shape("the vocoder's code", self.code, CODE)
 
     @property
@@ -223,13 +219,9 @@ class LearnedVocoder(Vocoder):
         return cls(read_layers(tensors), tensors["code"], HighBand(**under("high_band", tensors)))
 
     def tensors(self) -> dict[str, np.ndarray]:
-        return (
-            layer_tensors(self.layers)
-            | {"code": self.code}
-            | prefixed("high_band", vars(self.high_band))
-        )
+        return super().tensors() | {"code": self.code} | prefixed("high_band", vars(self.high_band))
 
     def load(self, weights: Structure) -> None:
-        load_network(weights["network"], self.layers, self.shape)
+        super().load(weights["network"])
         self.high_band.load(weights["high_band"])
         weights["code"] = self.code
