@@ -29,7 +29,7 @@ from livevc.ui.tray import Tray
 from livevc.ui.widgets import ScrollingColumn, column, holder, label, row, tooltip
 from livevc.voice.voice import SUFFIX
 
-FRAME_MS, BEHIND_FRAME_MS = 33, 100  # the second is while a game or a call has the focus
+FRAME_MS, BEHIND_FRAME_MS = 50, 100  # the second is while a game or a call has the focus
 GAP = 10
 SIDE_WIDTH = 26  # the most for a side column, in line heights
 STATUS_TIPS = (

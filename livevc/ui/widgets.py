@@ -209,7 +209,7 @@ class Meter(QWidget):
         self.setAccessibleName(name)
         self.setToolTip(tooltip(f"{name}. The mark at the end turns red if the sound clips."))
         self.setFixedHeight(6)
-        # Painting all of it spares the card behind it 30 repaints a second.
+        # Painting all of it spares the card behind it 20 repaints a second.
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
 
     def show_level(self, picture: Picture | None) -> None:

@@ -62,8 +62,11 @@ class Spectrogram(QWidget):
         image.setColorTable(self._shades)
         # Only for this format has Qt a quick way to scale.
         painter.drawImage(area, image.convertToFormat(QImage.Format.Format_RGB32))
-        places = area.left() + TIMES * area.width(), (1 - self.picture.pitch / ROWS) * area.height()
-        track = pg.arrayToQPath(*places, connect="finite")
+        voiced = np.flatnonzero(np.isfinite(self.picture.pitch))
+        heights = (1 - self.picture.pitch[voiced] / ROWS) * area.height()
+        # Left to find the gaps itself, pyqtgraph would take as long as all the painting.
+        joins = np.append(np.diff(voiced) == 1, False)
+        track = pg.arrayToQPath(area.left() + TIMES[voiced] * area.width(), heights, joins, False)
         # Qt draws hairlines many times faster than wide lines, so a few are stacked.
         painter.setPen(QPen(QColor(colours().pitch), 0))
         for _ in range(round(PITCH_WIDTH * self.devicePixelRatioF())):
