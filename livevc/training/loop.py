@@ -8,10 +8,13 @@ import json
 import logging
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
+from functools import partial
+from operator import call
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 import torch
@@ -23,6 +26,7 @@ from livevc.storage import atomic_write
 Batch: TypeAlias = Mapping[str, np.ndarray]
 # For one batch: each learner's losses, by name and already weighted. It descends on their sum.
 Losses: TypeAlias = Mapping[str, Mapping[str, Tensor]]
+LossFunction: TypeAlias = Callable[[Mapping[str, Tensor]], Losses]
 logger = logging.getLogger(__name__)
 
 
@@ -53,9 +57,11 @@ class Learner:
 
 @dataclass(frozen=True)
 class Task:
-    """On a GPU, `losses` is recorded once for each set of a batch's names, and then replayed.
+    """A batch is cut along its first axis into a shard for each of the `losses`.
 
-    So it must do the same work each time, on tensors alone, and read no value back.
+    On a CPU each shard has a thread, which is a quarter quicker than sharing every product, so
+    there must be no random draws in several shards. On a GPU they are recorded once for each set of
+    a batch's names, and replayed, so they must do the same work each time and read no value back.
     """
 
     learners: Mapping[str, Learner]
@@ -63,7 +69,7 @@ class Task:
     rate: Callable[[int], float]  # the learning rate at a step
     batches: Callable[[int], Iterable[Batch]]  # of a step; they depend on the step alone
     validation: Callable[[], Iterable[Batch]]
-    losses: Callable[[Mapping[str, Tensor]], Losses]
+    losses: Sequence[LossFunction]
     steps_between_checkpoints: int
     seed: int
 
@@ -72,21 +78,45 @@ def _tensors(batch: Batch) -> dict[str, Tensor]:
     return {name: torch.tensor(values) for name, values in batch.items()}
 
 
-def _set_gradients(task: Task, batch: Mapping[str, Tensor]) -> Losses:
-    losses = task.losses(batch)
-    # The losses may share a graph, so no weight changes until every gradient is known.
-    for index, (name, named) in enumerate(losses.items(), 1):
-        learner = task.learners[name]
-        learner.network.zero_grad()
-        weights = [each for each in learner.network.parameters() if each.requires_grad]
-        torch.stack(list(named.values())).sum().backward(
-            inputs=weights, retain_graph=index < len(losses)
+def _shards(task: Task, batch: Mapping[str, Tensor]) -> list[dict[str, Tensor]]:
+    count = len(task.losses)
+    return [
+        {name: each.chunk(count)[shard] if each.ndim else each for name, each in batch.items()}
+        for shard in range(count)
+    ]
+
+
+def _weights(learner: Learner) -> list[Tensor]:
+    return [each for each in learner.network.parameters() if each.requires_grad]
+
+
+def _gradients(
+    task: Task, find_losses: LossFunction, shard: Mapping[str, Tensor]
+) -> tuple[Losses, dict[str, Sequence[Tensor]]]:
+    losses = find_losses(shard)
+    return losses, {
+        name: torch.autograd.grad(
+            torch.stack(list(named.values())).sum(),
+            _weights(task.learners[name]),
+            retain_graph=index < len(losses),
+            materialize_grads=True,
         )
-        nn.utils.clip_grad_norm_(weights, learner.largest_gradient)
-    return {
-        learner: {name: loss.detach() for name, loss in named.items()}
-        for learner, named in losses.items()
+        for index, (name, named) in enumerate(losses.items(), 1)
     }
+
+
+def _set_gradients(
+    task: Task, batch: Mapping[str, Tensor], apply: Callable[..., Iterator[Any]] = map
+) -> Sequence[Losses]:
+    """It gives each shard's losses."""
+    found = apply(partial(_gradients, task), task.losses, _shards(task, batch))
+    losses, gradients = zip(*found, strict=True)
+    for name in gradients[0]:
+        weights = _weights(task.learners[name])
+        for weight, *shares in zip(weights, *(each[name] for each in gradients), strict=True):
+            weight.grad = torch.stack(shares).mean(dim=0)
+        nn.utils.clip_grad_norm_(weights, task.learners[name].largest_gradient)
+    return losses
 
 
 class _Replay:
@@ -103,7 +133,7 @@ class _Replay:
         with torch.cuda.graph(self._graph, stream=stream):
             self._losses = _set_gradients(task, self.batch)
 
-    def __call__(self, batch: Batch) -> Losses:
+    def __call__(self, batch: Batch) -> Sequence[Losses]:
         for name, values in batch.items():
             self.batch[name].copy_(torch.from_numpy(values).pin_memory(), non_blocking=True)
         self._graph.replay()
@@ -114,15 +144,19 @@ class _Descent:
     def __init__(self, task: Task) -> None:
         self._task = task
         self._replay: _Replay | None = None
+        shards, threads = len(task.losses), torch.get_num_threads()
+        self._threads = ThreadPoolExecutor(
+            shards, "livevc shard", torch.set_num_threads, (max(1, threads // shards),)
+        )
 
-    def __call__(self, batch: Batch) -> Losses:
+    def __call__(self, batch: Batch) -> Sequence[Losses]:
         if torch.get_default_device().type == "cuda":
             if not self._replay or self._replay.batch.keys() != batch.keys():
                 self._replay = _Replay(self._task, batch)
             losses = self._replay(batch)
         else:
-            losses = _set_gradients(self._task, _tensors(batch))
-        for name in losses:
+            losses = _set_gradients(self._task, _tensors(batch), self._threads.map)
+        for name in losses[0]:
             for optimiser in self._task.learners[name].optimisers:
                 optimiser.step()
         return losses
@@ -132,10 +166,11 @@ class _Means:
     def __init__(self) -> None:
         self._totals: dict[tuple[str, ...], tuple[Tensor, int]] = {}
 
-    def add(self, losses: Losses) -> None:
-        flat = {name: loss for named in losses.values() for name, loss in named.items()}
-        total, count = self._totals.get(tuple(flat), (0, 0))
-        self._totals[tuple(flat)] = total + torch.stack(list(flat.values())), count + 1
+    def add(self, shards: Iterable[Losses]) -> None:
+        for losses in shards:
+            flat = {name: loss for named in losses.values() for name, loss in named.items()}
+            total, count = self._totals.get(tuple(flat), (0, 0))
+            self._totals[tuple(flat)] = total + torch.stack(list(flat.values())).detach(), count + 1
 
     def result(self) -> dict[str, float]:
         """Of a loss that was in batches of several kinds, the mean in the last kind."""
@@ -153,7 +188,7 @@ def _validate(task: Task) -> dict[str, float]:
     torch.manual_seed(task.seed)
     with torch.no_grad():
         for batch in task.validation():
-            means.add(task.losses(_tensors(batch)))
+            means.add(map(call, task.losses, _shards(task, _tensors(batch))))
     return means.result()
 
 
@@ -200,8 +235,8 @@ def train(task: Task, checkpoint: Path, progress: Progress) -> None:
                 "validation": _validate(task),
             }
         )
-        with atomic_write(checkpoint) as partial:
-            torch.save([done, *(part.state_dict() for part in _parts(task))], partial)
+        with atomic_write(checkpoint) as draft:
+            torch.save([done, *(part.state_dict() for part in _parts(task))], draft)
         with checkpoint.with_suffix(".jsonl").open("a") as log:
             print(line, file=log)
         logger.info("%s: %s", checkpoint.stem, line)

@@ -10,10 +10,9 @@ from livevc.native.network import Kind, Layer, Shape
 
 
 class Twin(nn.Module):
-    def __init__(self, shape: Shape, dropout: float = 0.0) -> None:
+    def __init__(self, shape: Shape) -> None:
         super().__init__()
         self.shape = shape
-        self.dropout = dropout
         self.layers = nn.ModuleList(
             nn.LSTM(width, units) if kind == Kind.LSTM else nn.Linear(width, units)
             for (kind, units), width in zip(shape.layers, shape.widths(), strict=True)
@@ -38,9 +37,6 @@ class Twin(nn.Module):
             recurrent, state = layer(hidden, before)
             after.append(torch.stack(state).detach())
             hidden = hidden + recurrent
-            if self.training and self.dropout:
-                # One mask for the whole stretch costs far less than one for each step.
-                hidden = hidden * nn.functional.dropout(torch.ones_like(hidden[0]), self.dropout)
         return hidden, after
 
     def matrices(self) -> list[tuple[np.ndarray, np.ndarray]]:

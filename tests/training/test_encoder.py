@@ -84,7 +84,7 @@ def test_the_quick_search_finds_the_nearest_frames(monkeypatch):
 @pytest.mark.parametrize(("units", "setting"), [(256, 1), (20, 0), (50, 2)])
 def test_the_kernel_matches_its_training_time_twin(cedar, demo, units, setting):
     torch.manual_seed(0)
-    sound = SoundNetwork(2, units + 7, units, dropout=0.1).eval().requires_grad_(False)
+    sound = SoundNetwork(2, units + 7, units).eval().requires_grad_(False)
     for values in (sound.heads.weight, sound.centres, sound.scales):
         values.normal_()
     observations, inputs = observed(cedar, demo, setting)
@@ -133,7 +133,15 @@ def test_a_tiny_training_resumes_to_the_same_voice(parallel, demo, tmp_path, mon
     pool = {"chunk_frames": 8000, "slots": 2, "first_chunks": 2, "chunks_for_each_run": 0.3}
     teacher = {"teacher": str(tmp_path / "teacher"), "teacher_layer": 1}
     recipe = Recipe(
-        **sizes, **runs, **pool, **teacher, lanes=4, rate=0.005, mixtures=4, speaker_scenes=12
+        **sizes,
+        **runs,
+        **pool,
+        **teacher,
+        lanes=4,
+        shards=1,
+        rate=0.005,
+        mixtures=4,
+        speaker_scenes=12,
     )
     monkeypatch.setattr(pipeline, "PRESTORED_SPEAKERS", 4)
     monkeypatch.setattr(pipeline, "SCENES_IN_A_JOB", 12)

@@ -1,6 +1,8 @@
 """The training of the listener and of the encoder's networks, as tasks for the training loop."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -17,10 +19,11 @@ from livevc.training.encoder.losses import SoundLosses, excitation_losses
 from livevc.training.encoder.networks import ExcitationNetwork, SoundNetwork
 from livevc.training.encoder.recipe import Recipe
 from livevc.training.listener import Envelopes, Listener
-from livevc.training.loop import Batch, Learner, Task, train
+from livevc.training.loop import Batch, Learner, Losses, LossFunction, Task, train
 from livevc.training.pool import Pool
 
 WARM_UP_RUNS = 12
+LISTENER_FADE = 0.02  # the share of the runs over which its loss comes in
 
 
 def _task(
@@ -28,7 +31,7 @@ def _task(
     heads: Tensor,
     batches: Callable[[int], Iterable[Batch]],
     validation: Callable[[], Iterable[Batch]],
-    losses: Callable[[Mapping[str, Tensor]], dict[str, Tensor]],
+    losses: Sequence[LossFunction],
     runs: int,
     recipe: Recipe,
 ) -> Task:
@@ -45,7 +48,7 @@ def _task(
         lambda run: recipe.rate * min((run + 1) / WARM_UP_RUNS, 1, 1.15 * (1 - run / runs)),
         batches,
         validation,
-        lambda batch: {"network": losses(batch)},
+        losses,
         recipe.runs_between_checkpoints,
         recipe.seed,
     )
@@ -67,7 +70,7 @@ def train_listener(
             starts = random.integers(first, end - 2 * STEPS, lanes) // 4 * 4
             yield {"start": starts, "warp": random.integers(len(warps), size=lanes)}
 
-    def losses(batch: Mapping[str, Tensor]) -> dict[str, Tensor]:
+    def losses(batch: Mapping[str, Tensor]) -> Losses:
         frames = batch["start"][:, None] + torch.arange(2 * STEPS)
         samples = labels.samples[frames].flatten(1).float() / LEVEL
         cepstra, energy = envelopes(samples, labels.pitch[frames])
@@ -77,14 +80,14 @@ def train_listener(
         # Noise makes it rely on what is plain to hear, which the encoder cannot fake.
         noise = torch.randn_like(cues) * 0.4 * torch.rand(lanes, 1)
         heard = listener(cues + noise + 0.1 * torch.randn_like(cues[0]))
-        return {"content": labels.content_error(heard, frames.T[::4])}
+        return {"network": {"content": labels.content_error(heard, frames.T[::4])}}
 
     task = _task(
         listener,
         listener.exit.weight,
         lambda run: batches(run, 0, validation_start),
         lambda: batches(0, validation_start, len(labels.pitch)),
-        losses,
+        [losses],
         recipe.listener_runs,
         recipe,
     )
@@ -103,16 +106,16 @@ def train_excitation(
     network = ExcitationNetwork(recipe.excitation_units)
     lanes = Lanes(pool, network)
 
-    def losses(batch: Mapping[str, Tensor]) -> dict[str, Tensor]:
+    def losses(batch: Mapping[str, Tensor]) -> Losses:
         (outputs,), truth = lanes.run(batch)
-        return excitation_losses(outputs, truth)
+        return {"network": excitation_losses(outputs, truth)}
 
     task = _task(
         network,
         network.layers[-1].weight,
         lambda run: _run(recipe, pool.fill(recipe.chunks_by(run)), run),
         lambda: _run(recipe, pool.validation, 0),
-        losses,
+        [losses],
         recipe.excitation_runs,
         recipe,
     )
@@ -129,33 +132,44 @@ def train_sound(
     progress: Progress,
 ) -> SoundNetwork:
     torch.manual_seed(recipe.seed)
-    objective = SoundLosses(labels, listener)
-    network = SoundNetwork(len(labels.centres), recipe.entry_units, recipe.units, recipe.dropout)
+    network = SoundNetwork(len(labels.centres), recipe.entry_units, recipe.units)
     network.centres[:, :SPEECH] = labels.centres[:, :SPEECH]
-    network.scales[:, :ORDER] = objective.spreads
+    network.scales[:, :ORDER] = labels.spreads
     network.scales[:, [ENERGY, SPEECH]] = 3
-    lanes = Lanes(pool, network)
+    count, left_out = divmod(len(labels.centres), recipe.shards)
+    if left_out:
+        raise ValueError("the shards must share the voices evenly")
+    shards = [slice(shard * count, (shard + 1) * count) for shard in range(recipe.shards)]
 
     def batches(index: np.ndarray, run: int) -> Iterator[Batch]:
-        judged = np.array(min(1, run / (0.02 * recipe.runs)), np.float32)
-        return ({**batch, "judged": judged} for batch in _run(recipe, index, run))
+        share = min(1, (run / recipe.runs - recipe.listener_joins) / LISTENER_FADE)
+        phase = {"judged": np.array(share, np.float32)} if share > 0 else {}
+        return ({**batch, **phase} for batch in _run(recipe, index, run))
 
-    def losses(batch: Mapping[str, Tensor]) -> dict[str, Tensor]:
+    def losses(lanes: Lanes, objective: SoundLosses, batch: Mapping[str, Tensor]) -> Losses:
         (outputs, content), truth = lanes.run(batch)
-        named = objective(outputs, content, truth)
+        named = objective(outputs, content, truth, "judged" in batch)
         named["content"] *= recipe.content_weight
-        named["listener"] *= recipe.listener_weight * batch["judged"]
-        named["covariance"] *= recipe.covariance_weight * batch["judged"]
-        return named
+        if "judged" in batch:
+            named["listener"] *= recipe.listener_weight * batch["judged"]
+            named["covariance"] *= recipe.covariance_weight * batch["judged"]
+        return {"network": named}
 
     task = _task(
         network,
         network.heads.weight,
         lambda run: batches(pool.fill(recipe.chunks_by(run)), run),
         lambda: batches(pool.validation, recipe.runs),
-        losses,
+        [
+            partial(
+                losses,
+                Lanes(pool, partial(network.forward, voices=voices)),
+                SoundLosses(labels, listener, voices),
+            )
+            for voices in shards
+        ],
         recipe.runs,
-        recipe,
+        replace(recipe, rate=recipe.encoder_rate),
     )
     train(task, checkpoint, progress)
     return network

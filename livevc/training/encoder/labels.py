@@ -68,6 +68,7 @@ class Labels:
         self.centres = torch.tensor(np.array([each.mean(axis=0) for each in loud]))
         covariances = [np.cov(each[:, :ORDER].T) for each in loud]
         self.covariances = torch.tensor(np.array(covariances)).float()
+        self.spreads = self.covariances.diagonal(dim1=1, dim2=2).sqrt()
         self._energy = self._source_energy()
         is_voiced = (self.pitch > 0) & (self._energy > -4)
         self._has_voice = _count_near(is_voiced, VOICING_MARGIN // 2) > 0

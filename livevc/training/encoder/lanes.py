@@ -1,10 +1,11 @@
 """Batches for the encoder: lanes that each read on through the pool, with a lag each."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from livevc.constants import BANDS, BANDS_OVER_NOISE, OUTLINE
 from livevc.encoders.learned import STEP
@@ -65,7 +66,7 @@ def run_of_batches(random: np.random.Generator, index: np.ndarray, lanes: int) -
 class Lanes:
     """It reads a batch from the pool, and carries a network's state to the next."""
 
-    def __init__(self, pool: Pool, network: nn.Module) -> None:
+    def __init__(self, pool: Pool, network: Callable[..., tuple[Any, ...]]) -> None:
         self._pool = pool
         self._network = network
         self._lags = torch.tensor(SETTINGS)

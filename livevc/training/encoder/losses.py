@@ -15,6 +15,7 @@ from livevc.training.timbre import MOST_GV_SCALE
 
 PITCH_BLUR = 0.7  # bins
 SPEECH_WEIGHT, ENERGY_WEIGHT = 2.0, 0.4  # against the pitch
+SOUND_SPEECH_WEIGHT = 0.6
 
 
 def excitation_losses(outputs: Tensor, truth: Mapping[str, Tensor]) -> dict[str, Tensor]:
@@ -39,13 +40,14 @@ def excitation_losses(outputs: Tensor, truth: Mapping[str, Tensor]) -> dict[str,
 class SoundLosses:
     """Outputs and labels are (steps, voices, lanes for each, ...)."""
 
-    def __init__(self, labels: Labels, listener: Listener) -> None:
+    def __init__(self, labels: Labels, listener: Listener, voices: slice) -> None:
         self._labels = labels
         self._listener = listener
-        self.spreads = labels.covariances.diagonal(dim1=1, dim2=2).sqrt()
-        self._correlations = labels.covariances / (self.spreads[:, None] * self.spreads[..., None])
+        self._voices = torch.arange(len(labels.centres))[voices, None]
+        self._spreads = spreads = labels.spreads[voices]
+        self._correlations = labels.covariances[voices] / (spreads[:, None] * spreads[..., None])
         # Between plain distance, which ignores the fine detail, and equal weight for each order.
-        self._weights = (1 / self.spreads / self.spreads.sum(dim=1, keepdim=True))[:, None]
+        self._weights = (1 / spreads / spreads.sum(dim=1, keepdim=True))[:, None]
 
     def _against_labels(self, outputs: Tensor, labels: Tensor) -> dict[str, Tensor]:
         audible = torch.sigmoid(labels[..., ENERGY] + 5)
@@ -69,28 +71,31 @@ class SoundLosses:
         """The cepstra with each voice's own mean and variance, and their correlations."""
         loud = (labels[..., ENERGY, None] > -3.5).float()
         loud = loud / loud.sum(dim=(0, 2), keepdim=True).clamp(min=1)
-        cepstra, wanted = outputs[..., :ORDER], self.spreads[:, None]
+        cepstra, wanted = outputs[..., :ORDER], self._spreads[:, None]
         deviations = cepstra - (cepstra * loud).sum(dim=(0, 2), keepdim=True)
         spreads = ((deviations.square() * loud).sum(dim=(0, 2), keepdim=True) + 1e-8).sqrt()
         units = deviations * (wanted / spreads).clamp(max=MOST_GV_SCALE) / wanted
         correlations = torch.einsum("svli,svlj->vij", units * loud, units)
-        return self._labels.centres[:, None, :ORDER] + units * wanted, correlations
+        return self._labels.centres[self._voices, :ORDER] + units * wanted, correlations
 
     def __call__(
-        self, outputs: Tensor, content: Tensor, truth: Mapping[str, Tensor]
+        self, outputs: Tensor, content: Tensor, truth: Mapping[str, Tensor], is_judged: bool
     ) -> dict[str, Tensor]:
         shape, moments = outputs.shape[:3], truth["moment"]
         speech = nn.functional.binary_cross_entropy_with_logits(
             outputs[..., SPEECH], truth["speech"].reshape(shape)
         )
-        voices = torch.arange(shape[1])[:, None].expand(shape)
-        labels = self._labels.sounds(moments.reshape(shape), voices)
+        labels = self._labels.sounds(moments.reshape(shape), self._voices.expand(shape))
+        losses = self._against_labels(outputs, labels) | {
+            "speech": SOUND_SPEECH_WEIGHT * speech,
+            "content": self._labels.content_error(content, moments),
+        }
+        if not is_judged:
+            return losses
         cepstra, correlations = self._after_gv(outputs, labels)
         cues = self._listener.cues(cepstra, outputs[..., ENERGY] - LOUD_UNDER_MEAN)
         heard = self._listener(cues.flatten(1, 2))
-        return self._against_labels(outputs, labels) | {
-            "speech": 0.6 * speech,
-            "content": self._labels.content_error(content, moments),
+        return losses | {
             "listener": self._labels.content_error(heard, moments[::2]),
             "covariance": (correlations - self._correlations).square().mean() * ORDER,
         }

@@ -20,9 +20,9 @@ PREDICTED_ERROR, HEAD = SOUND, SOUND + 1
 class SoundNetwork(nn.Module):
     """One causal trunk, with a linear head for each voice and one for the teacher's content."""
 
-    def __init__(self, voices: int, entry_units: int, units: int, dropout: float) -> None:
+    def __init__(self, voices: int, entry_units: int, units: int) -> None:
         super().__init__()
-        self.twin = Twin(sound_shape(entry_units, units, voices * HEAD), dropout)
+        self.twin = Twin(sound_shape(entry_units, units, voices * HEAD))
         self.content = nn.Linear(self.twin.shape.widths()[-1], HEARD_COMPONENTS)
         self.centres = nn.Buffer(torch.zeros(voices, HEAD))
         self.scales = nn.Buffer(torch.ones(voices, HEAD))
@@ -33,17 +33,18 @@ class SoundNetwork(nn.Module):
         return self.twin.layers[-1]
 
     def forward(
-        self, inputs: Tensor, states: Sequence[Tensor] = ()
+        self, inputs: Tensor, states: Sequence[Tensor] = (), voices: slice = slice(None)
     ) -> tuple[Tensor, Tensor, list[Tensor]]:
         """(steps, lanes, inputs) to outputs, content and states.
 
         The voices share the lanes out in order: the outputs are (steps, voices, lanes each, HEAD).
         """
         hidden, states = self.twin.trunk(inputs, states)
-        voices = len(self.centres)
-        weights, biases = (each.unflatten(0, (voices, HEAD)) for each in self.heads.parameters())
-        own = torch.einsum("svlh,voh->svlo", hidden.unflatten(1, (voices, -1)), weights)
-        own = self.centres[:, None] + self.scales[:, None] * (own + biases[:, None])
+        weights, biases = (
+            each.unflatten(0, (-1, HEAD))[voices] for each in self.heads.parameters()
+        )
+        own = torch.einsum("svlh,voh->svlo", hidden.unflatten(1, (len(weights), -1)), weights)
+        own = self.centres[voices, None] + self.scales[voices, None] * (own + biases[:, None])
         return own, self.content(hidden), states
 
     def export(self, voice: int) -> tuple[Layer, ...]:

@@ -11,12 +11,12 @@ class Recipe:
     entry_units: int = 384
     units: int = 256
     excitation_units: int = 128
-    dropout: float = 0.03
     teacher: str = "openai/whisper-small"
     teacher_layer: int = 7
     speaker_scenes: int = 1200  # that the speaker model is fitted to
     mixtures: int = 32
     lanes: int = 60  # a multiple of the number of voices
+    shards: int = 2  # of the encoder's batches, which share the voices evenly
     # The pool of augmented speech: a chunk is ten minutes, and takes 62 MB.
     chunk_frames: int = 120_000
     slots: int = 100
@@ -25,11 +25,13 @@ class Recipe:
     listener_units: int = 320
     listener_runs: int = 400
     excitation_runs: int = 700
-    runs: int = 2000
+    runs: int = 1800
     runs_between_checkpoints: int = 50
     rate: float = 0.003
+    encoder_rate: float = 0.002  # in so long a run, more makes units die
     weight_decay: float = 0.05
     content_weight: float = 1.0
+    listener_joins: float = 0.2  # of the way through; it makes a run a third longer
     listener_weight: float = 2.0
     covariance_weight: float = 0.2
 

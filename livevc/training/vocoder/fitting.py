@@ -37,20 +37,21 @@ SPEECH_SIZE = np.exp((OUTPUT_LEVEL + LOUD_UNDER_MEAN) / 2)  # RMS
 class Schedule:
     steps: int  # of BATCHES_IN_A_STEP
     rate: float
-    own_lanes: int = 48
+    own_lanes: int  # in each shard, as are the strangers'
     stranger_lanes: int = 0
+    shards: int = 2
     spectral_steps: int = 0  # before the critics join, at twice the rate
     new_voice_share: float = 0.0  # of the stretches, which are given the code of a new voice
     listener_weight: float = 1.0
     chunks_for_each_step: float = 0.0
-    steps_between_checkpoints: int = 200
+    steps_between_checkpoints: int = 50
 
     def rate_at(self, step: int) -> float:
         rate = self.rate * (2 if step < self.spectral_steps else 1)
         return rate * min((step + 1) / 5, 1, 0.02 + 1.6 * (1 - step / self.steps))
 
     def draw(self, random: np.random.Generator, pieces: np.ndarray) -> dict[str, np.ndarray]:
-        """The own lanes come first."""
+        """A shard. Its own lanes come first."""
         lanes = np.arange(self.own_lanes + self.stranger_lanes)
         kinds = 2 * (lanes < self.own_lanes) + (lanes % NO_LAG_EVERY > 0)
         rows = STEP * random.integers((PIECE_FRAMES - FRAMES) // STEP, size=len(lanes))
@@ -123,8 +124,14 @@ def train_vocoder(
 
     def batches(pieces: np.ndarray, step: int, count: int, with_critics: bool) -> list[Batch]:
         random = np.random.default_rng((seed, first_chunks, step))
-        phase = {"with critics": np.ones(1)} if with_critics else {}
-        return [schedule.draw(random, pieces) | phase for _ in range(count)]
+        phase = {"with critics": np.ones(())} if with_critics else {}
+        drawn = [
+            [schedule.draw(random, pieces) for _ in range(schedule.shards)] for _ in range(count)
+        ]
+        return [
+            {name: np.hstack([each[name] for each in shards]) for name in shards[0]} | phase
+            for shards in drawn
+        ]
 
     def training(step: int) -> list[Batch]:
         pieces = pool.fill(first_chunks + int(step * schedule.chunks_for_each_step))
@@ -143,7 +150,7 @@ def train_vocoder(
         schedule.rate_at,
         training,
         lambda: batches(pool.validation, 0, VALIDATION_BATCHES, True),
-        _Losses(generator, critics, listener, pool, schedule),
+        [_Losses(generator, critics, listener, pool, schedule)] * schedule.shards,
         schedule.steps_between_checkpoints,
         seed,
     )

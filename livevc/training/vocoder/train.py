@@ -24,10 +24,10 @@ from livevc.vocoders.learned import LearnedVocoder
 NEW_VOICE = 0  # the code that stands for any speaker who was not trained on
 VALIDATION_CHUNK = 1 << 30
 STAGES = (
-    Schedule(1600, 1e-3, 64, 0, spectral_steps=100, new_voice_share=0.35, chunks_for_each_step=0.4),
-    Schedule(1200, 6e-4, 44, 20, new_voice_share=0.35, chunks_for_each_step=0.4),
+    Schedule(900, 1e-3, 8, 0, spectral_steps=120, new_voice_share=0.35, chunks_for_each_step=0.1),
+    Schedule(600, 6e-4, 6, 3, new_voice_share=0.35, chunks_for_each_step=0.1),
 )
-TUNING = Schedule(120, 3e-4, 44, 20)
+TUNING = Schedule(50, 3e-4, 6, 3)
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class VocoderRecipe:
     tuning: Schedule = TUNING
     # The pool of examples: a piece is 12 s, and takes 5 MB.
     pieces_in_a_chunk: int = 18
-    slots: int = 200
+    slots: int = 80
     first_chunks: int = 30
     seed: int = 0
 
