@@ -68,15 +68,19 @@ class SoundLosses:
         }
 
     def _after_gv(self, outputs: Tensor, labels: Tensor) -> tuple[Tensor, Tensor]:
-        """The cepstra with each voice's own mean and variance, and their correlations."""
+        """The cepstra with each voice's own mean and variance, and their correlations' error."""
         loud = (labels[..., ENERGY, None] > -3.5).float()
         loud = loud / loud.sum(dim=(0, 2), keepdim=True).clamp(min=1)
         cepstra, wanted = outputs[..., :ORDER], self._spreads[:, None]
         deviations = cepstra - (cepstra * loud).sum(dim=(0, 2), keepdim=True)
         spreads = ((deviations.square() * loud).sum(dim=(0, 2), keepdim=True) + 1e-8).sqrt()
         units = deviations * (wanted / spreads).clamp(max=MOST_GV_SCALE) / wanted
-        correlations = torch.einsum("svli,svlj->vij", units * loud, units)
-        return self._labels.centres[self._voices, :ORDER] + units * wanted, correlations
+        by_lane = torch.einsum("svli,svlj->vlij", units * loud, units)
+        errors = by_lane - loud.sum(dim=0)[..., None] * self._correlations[:, None]
+        # Only products of different lanes count. A lane's own square is mostly chance, which
+        # the network would lower by adding noise.
+        squares = errors.sum(dim=1).square() - errors.square().sum(dim=1)
+        return self._labels.centres[self._voices, :ORDER] + units * wanted, squares.mean()
 
     def __call__(
         self, outputs: Tensor, content: Tensor, truth: Mapping[str, Tensor], is_judged: bool
@@ -92,10 +96,10 @@ class SoundLosses:
         }
         if not is_judged:
             return losses
-        cepstra, correlations = self._after_gv(outputs, labels)
+        cepstra, covariance_error = self._after_gv(outputs, labels)
         cues = self._listener.cues(cepstra, outputs[..., ENERGY] - LOUD_UNDER_MEAN)
         heard = self._listener(cues.flatten(1, 2))
         return losses | {
             "listener": self._labels.content_error(heard, moments[::2]),
-            "covariance": (correlations - self._correlations).square().mean() * ORDER,
+            "covariance": covariance_error * ORDER,
         }
