@@ -9,6 +9,7 @@ import argparse
 from pathlib import Path
 
 import numpy as np
+from scipy.signal import lfilter
 
 import livevc
 from benchmarks.conditions import adapted, streamed
@@ -16,8 +17,9 @@ from livevc.audio.files import find_recordings
 from livevc.constants import ANALYSIS_RATE as RATE
 from livevc.constants import HOP
 from livevc.errors import LivevcError
-from livevc.training.revoicing import whispered
+from livevc.training.revoicing import repitched, trusted_pitch, unbroken, whispered
 from livevc.training.speech import frame_power, loud_frames, read_speech
+from livevc.training.world import pitch_floor, track_pitch
 from tests.signals import decibels
 
 TURN, KNOWN = 5 * RATE, 30 * RATE
@@ -42,6 +44,20 @@ def silenced(voice, profile, speech):
     )
     frames = np.flatnonzero(loud_frames(speech) & (everyone > 1e-6))
     return frames, only[frames] < SILENCED * everyone[frames]
+
+
+def lost_after(voice, profile, own, speech):
+    """In per cent, of speech that follows a turn in the speaker's usual voice."""
+    frames, gone = silenced(voice, profile, np.r_[own[:TURN], speech])
+    return 100 * gone[frames * HOP > TURN].mean()
+
+
+def shout(speech):
+    """A fifth higher, brighter, and 12 dB louder."""
+    pitch = trusted_pitch(track_pitch(speech, pitch_floor(speech))[:-1])
+    higher = repitched(speech, pitch, np.arange(len(pitch)), 1.5 * np.exp(unbroken(pitch)))
+    brighter = lfilter([1, -0.8], [1, -0.3], higher)
+    return 4 * brighter * speech.std() / brighter.std()
 
 
 def in_turns(own, other):
@@ -75,7 +91,6 @@ def measures(voice, profile, own, other):
     frames, gone = silenced(voice, profile, in_turns(own, other))
     is_other, since = frames * HOP // TURN % 2 == 1, frames * HOP % TURN
     whisper = whispered(np.random.default_rng(0), own[TURN : 2 * TURN]) / 4
-    frames, whispers_gone = silenced(voice, profile, np.r_[own[:TURN], whisper])
     out = streamed(
         voice, np.r_[own[:TURN], np.resize(other, 60 * RATE) * 10 ** (-25 / 20)], profile=profile
     )
@@ -84,7 +99,8 @@ def measures(voice, profile, own, other):
         "Others silenced after their first second, %": 100 * gone[is_other & (since > RATE)].mean(),
         "The speaker lost in those turns, %": 100 * gone[~is_other].mean(),
         "The speaker lost when alone, %": 100 * silenced(voice, profile, own[:KNOWN])[1].mean(),
-        "Their made-up whisper lost, %": 100 * whispers_gone[frames * HOP > TURN].mean(),
+        "Their made-up whisper lost, %": lost_after(voice, profile, own, whisper),
+        "Their made-up shout lost, %": lost_after(voice, profile, own, shout(own[TURN : 2 * TURN])),
         "A talker 25 dB down, in the last 30 s of a minute, dB": decibels(out[-KNOWN:])
         - decibels(out[:TURN]),
         "Semitones between two who take turns": pitch_in_turns(

@@ -15,7 +15,7 @@ from livevc.voice.controls import RANGES, ROOM, Controls
 CONTROLS = {
     "pitch": ("SEMITONES", "raise or lower the voice"),
     "formant": ("SEMITONES", "make the speaker sound smaller or larger"),
-    "expressiveness": ("AMOUNT", "0 is smooth, and 1 as varied as the target"),
+    "expressiveness": ("AMOUNT", "0 is smooth, and 1 is natural"),
     "dynamics": ("AMOUNT", "1 follows the speaker's loudness, and 0 holds it level"),
     "gate": ("DB", "how far over the noise a sound must be to pass"),
     "level": ("DB", "make the output louder or quieter"),

@@ -3,7 +3,8 @@
     adapted_means[m] = W [1, means[m]]
 
 The encoder reads a summary of W, and for each frame the shift of the means under its posteriors.
-The likelihood ratio of the adapted model to the unadapted says whether that speaker is talking.
+The likelihood ratio of the adapted model to the unadapted says whether that speaker is talking. For
+that, each mean then moves on by MAP, since one transform cannot part speakers who are alike.
 """
 
 import hashlib
@@ -33,17 +34,18 @@ MIXTURES = SPEAKER_MIXTURES
 HALF_KNOWN = 500.0  # steps of speech
 ENOUGH_TO_TELL = 0.6  # how well known a speaker must be, to be told from others
 LARGEST_CUE = 3.0
+RELEVANCE = 5.0  # the steps that a transformed mean counts for in MAP
+UNADAPTED, TRANSFORMED, REFINED = range(3)
 
 SPEAKER_MODEL = structure(
     log_peaks=floats(MIXTURES),
-    means=floats(2, SPEAKER_CEPSTRA, MIXTURES),  # unadapted, and adapted
+    means=floats(REFINED + 1, SPEAKER_CEPSTRA, MIXTURES),
     half_precisions=floats(SPEAKER_CEPSTRA, MIXTURES),
     shifts=floats(MIXTURES, SPEAKER_CEPSTRA),
     summary=floats(SUMMARY + 1),  # with how much has been heard, from 0 to 1
     is_adapted=np.bool_,
     gives_cues=np.bool_,
 )
-SPEAKER_SCORES = structure(posteriors=floats(MIXTURES), log_ratio=np.float64)
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,6 +120,11 @@ class AdaptedSpeaker:
         return self.model.gmm.with_means(apply(self.transform, self.model.means))
 
     @property
+    def refined_means(self) -> np.ndarray:
+        counts, sums = np.hsplit(self.statistics.sums[..., 0], [1])
+        return (sums + RELEVANCE * self.gmm.means) / (counts + RELEVANCE)
+
+    @property
     def known(self) -> float:
         """From 0 with nothing heard, towards 1."""
         count = self.statistics.counts.sum()
@@ -137,7 +144,7 @@ class AdaptedSpeaker:
         loaded["is_adapted"] = self.known > 0
         loaded["gives_cues"] = gives_cues
         loaded["log_peaks"] = model.gmm.log_peaks
-        loaded["means"] = model.means.T, self.gmm.means.T
+        loaded["means"] = model.means.T, self.gmm.means.T, self.refined_means.T
         loaded["half_precisions"] = 0.5 / model.variances.T
         loaded["shifts"] = np.clip(self.gmm.means - model.means, -LARGEST_CUE, LARGEST_CUE)
         summary = (self.transform - model.unadapted.transform).ravel() @ model.axes
@@ -145,9 +152,11 @@ class AdaptedSpeaker:
 
 
 @kernel
-def _log_likelihood(
-    model: Structure, means: np.ndarray, cepstrum: np.ndarray, posteriors: np.ndarray
+def log_likelihood(
+    model: Structure, kind: int, observation: np.ndarray, posteriors: np.ndarray
 ) -> float:
+    """Under one kind of means. It also sets the `posteriors`."""
+    means, cepstrum = model.means[kind], observation[FIRST_SPEAKER_CEPSTRUM:]
     copy(model.log_peaks, posteriors)
     for order in range(SPEAKER_CEPSTRA):
         value, own, halves = cepstrum[order], means[order], model.half_precisions[order]
@@ -166,22 +175,17 @@ def _log_likelihood(
 
 
 @kernel
-def describe_speaker(model: Structure, scores: Structure, observation: np.ndarray) -> None:
-    """Set an observation's speaker cues, and `scores.log_ratio`."""
+def describe_speaker(model: Structure, posteriors: np.ndarray, observation: np.ndarray) -> None:
+    """Set an observation's speaker cues."""
     cues = observation[FIRST_SPEAKER_CUE:FIRST_SPEAKER_CEPSTRUM]
-    cepstrum = observation[FIRST_SPEAKER_CEPSTRUM:]
     fill(cues, 0.0)
-    scores.log_ratio = 0.0
-    if model.is_adapted:
-        unadapted = _log_likelihood(model, model.means[0], cepstrum, scores.posteriors)
-        adapted = _log_likelihood(model, model.means[1], cepstrum, scores.posteriors)
-        scores.log_ratio = adapted - unadapted
     if model.is_adapted and model.gives_cues:
+        log_likelihood(model, TRANSFORMED, observation, posteriors)
         copy(model.summary, cues)
-        add_rows(scores.posteriors, model.shifts, cues[SUMMARY + 1 :])
+        add_rows(posteriors, model.shifts, cues[SUMMARY + 1 :])
 
 
 @kernel
-def describe_speakers(model: Structure, scores: Structure, observations: np.ndarray) -> None:
+def describe_speakers(model: Structure, posteriors: np.ndarray, observations: np.ndarray) -> None:
     for frame in range(len(observations)):
-        describe_speaker(model, scores, observations[frame])
+        describe_speaker(model, posteriors, observations[frame])

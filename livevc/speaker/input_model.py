@@ -7,8 +7,8 @@ import numpy as np
 from livevc.constants import FIRST_SPEAKER_CEPSTRUM, FRAME_RATE
 from livevc.encoders.learned import STEP
 from livevc.encoders.speaker_model import (
+    MIXTURES,
     SPEAKER_MODEL,
-    SPEAKER_SCORES,
     AdaptedSpeaker,
     SpeakerModel,
     describe_speakers,
@@ -48,7 +48,7 @@ def describe(speaker: AdaptedSpeaker, observations: np.ndarray) -> None:
     """Set the observations' speaker cues, as the kernel would."""
     loaded = allocate(SPEAKER_MODEL)
     speaker.load(loaded)
-    describe_speakers(loaded, allocate(SPEAKER_SCORES), observations)
+    describe_speakers(loaded, np.empty(MIXTURES, np.float32), observations)
 
 
 def adapt_along(

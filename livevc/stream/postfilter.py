@@ -1,4 +1,4 @@
-"""GV: the postfilter that gives the mapped cepstrum the target's variance.
+"""GV: the postfilter that widens the mapped cepstrum towards the target's variance.
 
 c' = target_mean + (1 + expressiveness (gv_scales - 1)) (c - mapped_mean)
 """

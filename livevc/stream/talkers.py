@@ -9,15 +9,22 @@ import numpy as np
 
 from livevc.constants import FRAME_RATE, NEPERS_PER_DECIBEL, SUMMARY
 from livevc.dsp.running_means import SPEAKER
-from livevc.encoders.speaker_model import ENOUGH_TO_TELL, SPEAKER_SCORES, describe_speaker
-from livevc.native import Structure, kernel, structure
+from livevc.encoders.speaker_model import (
+    ENOUGH_TO_TELL,
+    MIXTURES,
+    REFINED,
+    UNADAPTED,
+    describe_speaker,
+    log_likelihood,
+)
+from livevc.native import Structure, floats, kernel, structure
 from livevc.stream.loudness import ramp
 
 OWNER, GUEST, UNSURE = 0, 1, -1
-LARGEST_RATIO = 3.0
+LARGEST_RATIO = 4.0
 # The margin grows as the speaker is better known, since their own ratio does.
-MARGIN, MARGIN_KNOWN = 0.45, (0.45, 0.85)
-SURELY_OWNER, SURELY_GUEST = 32.0, -8.0  # the sum's bounds
+MARGIN, MARGIN_KNOWN = 0.7, (0.45, 0.85)
+SURELY_OWNER, SURELY_GUEST = 70.0, -16.0  # the sum's bounds
 SURE_SHARE = 0.6  # of a bound; only speech beyond it teaches anything
 # A pause may be a change of turn, so the sum then falls to this share of its bound.
 PAUSE_FRAMES, AFTER_A_PAUSE = FRAME_RATE, 0.7
@@ -26,13 +33,14 @@ SHOUT, SHOUT_WEIGHT = 7 * NEPERS_PER_DECIBEL, 0.25
 # The model knows speech alone, so a held note is no evidence, and nor is the song around it.
 LEVEL_FRAMES, NOTE_FRAMES, SONG_FRAMES = 14, 60, FRAME_RATE
 BACKGROUND = 12 * NEPERS_PER_DECIBEL  # a guest this far under the speaker is across the room
+BACKGROUND_MARGIN = 0.5  # a voice so quiet must be that much more like the speaker's
 TAKEOVER_FRAMES = 6 * FRAME_RATE  # of speech, which is about ten seconds of talking
 PRESENT_FRAMES = FRAME_RATE  # of speech, after which the speaker's level holds for this microphone
 GUEST_PRIOR_FRAMES = 20.0
 
 TALKERS = structure(
     speakers=(SPEAKER, (2,)),  # the analyser works on a copy of the current one
-    scores=(SPEAKER_SCORES, (2,)),
+    posteriors=floats(MIXTURES),
     evidence=np.float64,
     current=np.int64,
     sure=np.int64,  # the current one, or UNSURE
@@ -69,17 +77,22 @@ def sets_the_level(talkers: Structure, controls: Structure) -> int:
 
 
 @kernel
-def _weigh(talkers: Structure, models: np.ndarray, loudness: float, share: float) -> None:
-    own, guests = talkers.scores[OWNER].log_ratio, talkers.scores[GUEST].log_ratio
-    margin = MARGIN * ramp(models[OWNER].summary[SUMMARY], *MARGIN_KNOWN)
-    lead = max(0.0, guests - own) if models[GUEST].is_adapted else 0.0
-    evidence = min(max(own - margin - lead, -LARGEST_RATIO), LARGEST_RATIO)
-    if (
-        evidence < 0
-        and talkers.current == OWNER
-        and loudness > talkers.speakers[OWNER].loudness + SHOUT
-    ):
+def _evidence(models: np.ndarray, observation: np.ndarray, posteriors: np.ndarray) -> float:
+    own = log_likelihood(models[OWNER], REFINED, observation, posteriors)
+    evidence = own - log_likelihood(models[OWNER], UNADAPTED, observation, posteriors)
+    evidence -= MARGIN * ramp(models[OWNER].summary[SUMMARY], *MARGIN_KNOWN)
+    if models[GUEST].is_adapted:
+        evidence -= max(0.0, log_likelihood(models[GUEST], REFINED, observation, posteriors) - own)
+    return min(max(evidence, -LARGEST_RATIO), LARGEST_RATIO)
+
+
+@kernel
+def _weigh(talkers: Structure, evidence: float, loudness: float, share: float) -> None:
+    over = loudness - talkers.speakers[OWNER].loudness
+    if evidence < 0 and talkers.current == OWNER and over > SHOUT:
         evidence *= SHOUT_WEIGHT
+    elif over < -BACKGROUND and talkers.owner_frames > PRESENT_FRAMES:
+        evidence -= BACKGROUND_MARGIN
     talkers.evidence = min(max(talkers.evidence + share * evidence, SURELY_GUEST), SURELY_OWNER)
 
 
@@ -102,16 +115,15 @@ def follow_talkers(engine: Structure, models: np.ndarray, is_due: bool) -> None:
     talkers.speakers[talkers.current] = analyser.speaker
     can_tell = models[OWNER].summary[SUMMARY] >= ENOUGH_TO_TELL and not controls.has_one_talker
     if is_due:
-        # The current talker's comes last, so that its cues stay.
-        for talker in (1 - talkers.current, talkers.current):
-            describe_speaker(models[talker], talkers.scores[talker], analyser.observation)
+        describe_speaker(models[talkers.current], talkers.posteriors, analyser.observation)
     held = min(analyser.pitch.note.frames, analyser.voiced_run)
     talkers.song_frames = SONG_FRAMES if held > NOTE_FRAMES else max(0, talkers.song_frames - 1)
     if not can_tell:
         talkers.evidence = SURELY_OWNER
     elif is_due and analyser.is_speech and held < LEVEL_FRAMES and not talkers.song_frames:
         is_every_frame = controls.lag == 0 or engine.voice.step == 1
-        _weigh(talkers, models, engine.prosody.loudness.now, 0.5 if is_every_frame else 1.0)
+        evidence = _evidence(models, analyser.observation, talkers.posteriors)
+        _weigh(talkers, evidence, engine.prosody.loudness.now, 0.5 if is_every_frame else 1.0)
     talkers.silent_frames = 0 if analyser.is_speech else talkers.silent_frames + 1
     if talkers.silent_frames == PAUSE_FRAMES:
         least, most = AFTER_A_PAUSE * SURELY_GUEST, AFTER_A_PAUSE * SURELY_OWNER

@@ -9,7 +9,15 @@ import livevc
 from livevc.constants import FIRST_SPEAKER_CEPSTRUM, FIRST_SPEAKER_CUE, SUMMARY
 from livevc.dsp.analyser import new_analyser, observe_recording
 from livevc.dsp.resample import resample
-from livevc.encoders.speaker_model import SPEAKER_MODEL, SPEAKER_SCORES, describe_speaker
+from livevc.encoders.speaker_model import (
+    MIXTURES,
+    REFINED,
+    RELEVANCE,
+    SPEAKER_MODEL,
+    UNADAPTED,
+    describe_speaker,
+    log_likelihood,
+)
 from livevc.native import allocate
 from livevc.speaker.input_model import after_hearing, speaker_model_of
 from tests.signals import decibels
@@ -38,19 +46,24 @@ def test_the_kernels_ratio_and_shift_are_those_of_the_equations(cedar, demo):
     model = speaker_model_of(cedar)
     observations, is_speech = observe_recording(new_analyser(), demo)
     speaker = after_hearing(model.unadapted, observations[is_speech])
-    loaded, scores = allocate(SPEAKER_MODEL), allocate(SPEAKER_SCORES)
+    loaded, scratch = allocate(SPEAKER_MODEL), np.empty(MIXTURES, np.float32)
     speaker.load(loaded)
     moved = np.column_stack([np.ones(len(model.means)), model.means]) @ speaker.transform.T
+    cepstra = observations[is_speech, FIRST_SPEAKER_CEPSTRUM:]
+    shares = model.gmm.posteriors(cepstra)[0].T
+    refined = (shares @ cepstra + RELEVANCE * moved) / (shares.sum(axis=1)[:, None] + RELEVANCE)
     for observation in observations[is_speech][::100]:
-        describe_speaker(loaded, scores, observation)
-        usual, own = (
+        describe_speaker(loaded, scratch, observation)
+        usual, own, closest = (
             np.log(model.weights)
             + norm.logpdf(
                 observation[FIRST_SPEAKER_CEPSTRUM:], means, np.sqrt(model.variances)
             ).sum(axis=1)
-            for means in (model.means, moved)
+            for means in (model.means, moved, refined)
         )
-        assert scores["log_ratio"] == pytest.approx(logsumexp(own) - logsumexp(usual), abs=0.01)
+        for kind, terms in ((UNADAPTED, usual), (REFINED, closest)):
+            found = log_likelihood(loaded, kind, observation, scratch)
+            assert found == pytest.approx(logsumexp(terms), abs=0.01)
         shift = np.exp(own - logsumexp(own)) @ np.clip(moved - model.means, -3, 3)
         cues = observation[FIRST_SPEAKER_CUE + SUMMARY + 1 : FIRST_SPEAKER_CEPSTRUM]
         np.testing.assert_allclose(cues, shift, atol=0.01)

@@ -28,7 +28,7 @@ SLIDERS = {
         "Expressiveness",
         20,
         "{:.0%}",
-        "Global variance: 0 is smooth, 100% as varied as the target.",
+        "Global variance: 0 is smooth, and 100% is natural.",
     ),
     "dynamics": SliderSpec(
         "Dynamics", 20, "{:.0%}", "100% follows your loudness, and 0 holds it level."
