@@ -78,9 +78,10 @@ class SoundLosses:
         by_lane = torch.einsum("svli,svlj->vlij", units * loud, units)
         errors = by_lane - loud.sum(dim=0)[..., None] * self._correlations[:, None]
         # Only products of different lanes count. A lane's own square is mostly chance, which
-        # the network would lower by adding noise.
+        # the network would lower by adding noise. Under zero, it would gain by uneven lanes.
         squares = errors.sum(dim=1).square() - errors.square().sum(dim=1)
-        return self._labels.centres[self._voices, :ORDER] + units * wanted, squares.mean()
+        error = 2 * squares.triu(diagonal=1).mean(dim=(1, 2)).clamp(min=0).mean()
+        return self._labels.centres[self._voices, :ORDER] + units * wanted, error
 
     def __call__(
         self, outputs: Tensor, content: Tensor, truth: Mapping[str, Tensor], is_judged: bool
