@@ -41,9 +41,11 @@ def on_best_device() -> AbstractContextManager[object]:
 def fast_precision() -> torch.autocast:
     """bfloat16 where the processor has instructions for it, which doubles the speed."""
     if torch.cuda.is_available():
-        is_quick = torch.cuda.is_bf16_supported()
-        return torch.autocast("cuda", torch.bfloat16, is_quick, cache_enabled=False)
-    return torch.autocast("cpu", torch.bfloat16, torch.cpu._is_avx512_bf16_supported())
+        device, is_quick = "cuda", torch.cuda.is_bf16_supported()
+    else:
+        device, is_quick = "cpu", torch.cpu._is_avx512_bf16_supported()
+    # The shards' threads would share the cache, and their results would depend on who came first.
+    return torch.autocast(device, torch.bfloat16, is_quick, cache_enabled=False)
 
 
 @dataclass(frozen=True)
