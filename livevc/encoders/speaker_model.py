@@ -34,7 +34,9 @@ MIXTURES = SPEAKER_MIXTURES
 HALF_KNOWN = 500.0  # steps of speech
 ENOUGH_TO_TELL = 0.6  # how well known a speaker must be, to be told from others
 LARGEST_CUE = 3.0
-RELEVANCE = 5.0  # the steps that a transformed mean counts for in MAP
+# The steps that a transformed mean counts for in MAP. With few, a moment of someone else's speech
+# would move the speaker's rare sounds to them, and they would pass for the speaker from then on.
+RELEVANCE = 60.0
 UNADAPTED, TRANSFORMED, REFINED = range(3)
 
 SPEAKER_MODEL = structure(

@@ -130,6 +130,13 @@ def test_someone_else_is_followed_and_kept_out_of_the_profile(cedar, demo, other
     assert not converter.status.someone_else
 
 
+@pytest.mark.parametrize("size", [0.7, 0.75])
+def test_someone_else_who_keeps_talking_never_becomes_the_speaker(cedar, demo, profile, size):
+    converter = livevc.Converter(cedar, RATE, profile=profile)
+    converter.process(np.resize(resample(demo, RATE * size, RATE), 24 * RATE))
+    assert converter.status.someone_else
+
+
 def test_two_people_who_take_turns_each_come_out_at_the_voices_pitch(cedar, demo, other, profile):
     converter, heard = livevc.Converter(cedar, RATE, profile=profile), []
     converter.on_frames = lambda frames: heard.append(frames["output_pitch"])
